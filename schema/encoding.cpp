@@ -51,8 +51,7 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 std::string to_utf8(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), false);
   if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), true);
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  return std::string(bytes);
+  return std::string(without_bom(bytes));
 }
 
 }  // namespace vecbench

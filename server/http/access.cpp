@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "schema/encoding.h"
 #include "schema/ids.h"
 #include "schema/names.h"
 #include "schema/problem.h"
@@ -17,7 +18,6 @@ namespace vecbench::http {
 namespace {
 
 constexpr std::streamsize kLargestFile = 4'000'000;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 constexpr unsigned bit_of(Scope scope) { return 1U << static_cast<unsigned>(scope); }
 
@@ -40,7 +40,7 @@ std::string read_secrets(const std::string& field, const std::filesystem::path& 
   for (std::array<char, 4096> block{}; stream && std::ssize(text) < kLargestFile;)
     text.append(block.data(), stream.read(block.data(), block.size()).gcount());
   if (stream) throw invalid(field, "names a file that is too large to be one of tokens.");
-  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+  return std::string(without_bom(text));
 }
 
 struct Line {

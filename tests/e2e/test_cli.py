@@ -218,6 +218,8 @@ def test_accents_in_a_configuration_file_belong_in_quotes(command, tmp_path):
     assert json.loads(command("run", *flags).stdout)["run"]["labels"] == {"site": "Zürich"}
     config.write_bytes("\nnode = é\n".encode())
     assert "not valid TOML at line 2" in command("run", *flags, status=2).stderr
+    config.write_bytes('[run]\nlabel = """site=Z\\\n  ürich"""\n'.encode())
+    assert "line 3 goes on after a backslash" in command("run", *flags, status=2).stderr
 
 
 def test_the_binary_needs_no_cuda_or_cpp_library():

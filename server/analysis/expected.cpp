@@ -33,15 +33,17 @@ const Expectation* expectation_for(const Run& run, const SeriesKey& key, const P
 }
 
 std::optional<std::string> normality_of(const Run& run, const Policy& policy) {
+  // The fastest, which is the one that a run's summary names.
+  double percent = 0;
   for (const Measurement& m : run.measurements) {
-    const Expectation* expected = expectation_for(run, m.key, policy);
-    const double percent = m.percent_of_peak.value_or(0);
-    if (expected == nullptr || percent <= 0 || run.contended == true) continue;
-    const bool is_low = std::log(expected->percent_of_peak / percent) > expectation_margin(policy);
-    return fmt::format("{:.1f}% of peak is {} for this model, which reaches about {:.0f}%.",
-                       percent, is_low ? "low" : "normal", expected->percent_of_peak);
+    if (expectation_for(run, m.key, policy) != nullptr)
+      percent = std::max(percent, m.percent_of_peak.value_or(0));
   }
-  return std::nullopt;
+  const Expectation* expected = expectation_for(run.device, policy);
+  if (expected == nullptr || percent <= 0 || run.contended == true) return std::nullopt;
+  const bool is_low = std::log(expected->percent_of_peak / percent) > expectation_margin(policy);
+  return fmt::format("{:.1f}% of peak is {} for this model, which reaches about {:.0f}%.", percent,
+                     is_low ? "low" : "normal", expected->percent_of_peak);
 }
 
 // A point more than against peers, since an entry rests on a few cards and one driver.

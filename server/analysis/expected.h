@@ -14,7 +14,7 @@ const Expectation* expectation_for(const Device& device, const Policy& policy);
 // Null too unless vecbench made the measurement, with a kernel that should come near the peak.
 const Expectation* expectation_for(const Run& run, const SeriesKey& key, const Policy& policy);
 
-// Whether the measurement is at the level that is known for its model, in words.
+// Whether the run is at the level that is known for its model, in words.
 std::optional<std::string> normality_of(const Run& run, const Policy& policy);
 
 // How far under an expectation a healthy card may be, as a logarithm.

@@ -1,9 +1,16 @@
+#include "server/analysis/expected.h"
 #include "support/tracking.h"
 
 namespace vecbench::testing {
 namespace {
 
 using enum HealthStatus;
+
+SeriesKey own_key(const std::string& variant) {
+  SeriesKey key{"add", variant, "f32", 1U << 28U, CacheMode::cold, 256};
+  key.tool = "vecbench";
+  return key;
+}
 
 struct Rack : Tracking {
   void add_peers(int count) {
@@ -18,8 +25,7 @@ struct Rack : Tracking {
       run.job_id = "job";
       run.device = h100(device);
       run.contended = contended;
-      run.measurements[0].key = {"add", "float4", "f32", 1U << 28U, CacheMode::cold, 256};
-      run.measurements[0].key.tool = "vecbench";
+      run.measurements[0].key = own_key("float4");
     }
     intake.ingest(runs);
   }
@@ -152,6 +158,18 @@ TEST_CASE_FIXTURE(Rack, "a lone card is held against what its model should reach
   CHECK(health("bad") == failing);
   add_own("unseen", 3, 57, std::nullopt);
   CHECK(health("unseen") == warning);
+}
+
+TEST_CASE("a run is called normal or low by its fastest kernel that the table speaks of") {
+  Run run{.device = h100()};
+  const auto verdict_with = [&](const char* variant, double percent) {
+    run.measurements.push_back({.key = own_key(variant), .percent_of_peak = percent});
+    return analysis::normality_of(run, {}).value_or("");
+  };
+  CHECK(verdict_with("naive", 83).empty());
+  CHECK(mentions(verdict_with("float4", 70), "70.0% of peak is low"));
+  CHECK(mentions(verdict_with("tuned", 92.9), "92.9% of peak is normal"));
+  CHECK(mentions(verdict_with("cub", 91.7), "92.9% of peak is normal"));
 }
 
 TEST_CASE_FIXTURE(Rack, "a rack that is uniformly slow neither passes nor fails") {

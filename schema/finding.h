@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -23,9 +24,9 @@ constexpr bool is_slowdown(FindingKind kind) {
   return kind == FindingKind::regression || kind == FindingKind::outlier;
 }
 
-constexpr bool is_fault(FindingKind kind) {
-  return kind == FindingKind::wrong_result || kind == FindingKind::device_fault;
-}
+inline constexpr std::array kFaultKinds = {FindingKind::wrong_result, FindingKind::device_fault};
+
+constexpr bool is_fault(FindingKind kind) { return std::ranges::count(kFaultKinds, kind) > 0; }
 
 enum class FindingState : std::uint8_t { open, acknowledged, resolved, accepted };
 constexpr auto names_of(FindingState /*tag*/) {

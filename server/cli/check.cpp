@@ -117,8 +117,7 @@ int check_command(const Settings& settings, const Catalog& catalog) {
   // Time to cancel, and then time to print, are both within the deadline.
   const auto stop_at = deadline_in(limit - std::min<Seconds>(0.5s, limit / 5));
   const auto exit_at = deadline_in(limit - std::min<Seconds>(0.15s, limit / 10));
-  const Format format = output_format(settings);
-  if (format == Format::csv) throw invalid("--format", "is table or json for check.");
+  const Format format = table_or_json(settings, CommandName::check);
   const std::optional<Hub> hub = hub_in(settings);
   std::optional<std::uint64_t> expected;
   if (const Setting* count = settings.find("expect-gpus"))

@@ -30,7 +30,6 @@ void print_findings(const std::vector<Finding>& findings, Format format) {
 }
 
 void print_incidents(const std::vector<Incident>& incidents, Format format) {
-  if (format == Format::csv) throw invalid("--format", "is table or json for incidents.");
   if (format == Format::json) print_result(to_json(Page<Incident>{incidents}, 2) + "\n");
   if (format != Format::table) return;
   if (incidents.empty()) print_message("There are no incidents.");
@@ -77,7 +76,7 @@ int findings_command(const Settings& settings, const Catalog& catalog) {
 }
 
 int incidents_command(const Settings& settings, const Catalog& catalog) {
-  const Format format = output_format(settings);
+  const Format format = table_or_json(settings, CommandName::incidents);
   print_incidents(connect(settings, catalog)->get_all<Incident>({.path = "/api/v1/incidents"}),
                   format);
   return 0;

@@ -137,6 +137,13 @@ Format output_format(const Settings& settings) {
   return format != nullptr ? parse_name<Format>(format->source, format->value()) : Format::table;
 }
 
+Format table_or_json(const Settings& settings, CommandName command) {
+  const Format format = output_format(settings);
+  if (format == Format::csv)
+    throw invalid("--format", fmt::format("is table or json for {}.", name_of(command)));
+  return format;
+}
+
 std::optional<std::string> text_of(const Settings& settings, std::string_view name) {
   const Setting* setting = settings.find(name);
   return setting != nullptr ? std::optional(setting->value()) : std::nullopt;

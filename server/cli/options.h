@@ -22,6 +22,8 @@ constexpr auto names_of(Format /*tag*/) {
 ServiceOptions service_options(const Settings& settings);
 JobRequest job_request(const Settings& settings);
 Format output_format(const Settings& settings);
+// For a command whose result has no rows to make a CSV of.
+Format table_or_json(const Settings& settings, CommandName command);
 
 // Of --upstream, if it is set.
 std::optional<Hub> hub_in(const Settings& settings);

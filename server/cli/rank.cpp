@@ -32,8 +32,7 @@ std::string format_ranking(const std::vector<Ranked>& ranking) {
 }  // namespace
 
 int rank_command(const Settings& settings, const Catalog& catalog) {
-  const Format format = output_format(settings);
-  if (format == Format::csv) throw invalid("--format", "is table or json for rank.");
+  const Format format = table_or_json(settings, CommandName::rank);
   const auto fleet = connect(settings, catalog)
                          ->get<Fleet>({.path = "/api/v1/fleet",
                                        .query = {{"host", join(settings.operands, ",")}}});

@@ -76,7 +76,7 @@ std::vector<std::jthread> start_chores(Service& service, const ServeOptions& opt
       if (options.tokens->reload()) log::info("The tokens have changed.");
     }));
   }
-  if (options.retention.samples || options.retention.runs) {
+  if (options.retention.is_on()) {
     chores.push_back(
         start_chore("Retention", 12h, [&, last = Moment()](const std::stop_token& stop) mutable {
           // Deleting cannot be undone, so a clock that has jumped ahead must stay there for a

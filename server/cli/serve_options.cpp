@@ -10,7 +10,7 @@ namespace vecbench::cli {
 namespace {
 
 constexpr Seconds kDefaultDrainTimeout{20};
-
+constexpr Seconds kShortestSchedule{0.1};
 constexpr std::chrono::days kShortestRetention{1};
 
 std::unique_ptr<http::Tokens> tokens_in(const Settings& settings) {
@@ -72,7 +72,7 @@ ServeOptions::ServeOptions(const Settings& settings)
       host_names{lower(host_name()), lower(address.host)},
       service(service_options(settings)),
       drain_timeout(duration_or(settings, "drain-timeout", kDefaultDrainTimeout)),
-      schedule{duration_of(settings, "every", kShortestHeartbeat), text_of(settings, "may-run"),
+      schedule{duration_of(settings, "every", kShortestSchedule), text_of(settings, "may-run"),
                data_path(settings), service.node},
       webhooks(webhooks_in(settings)),
       hub(hub_in(settings)),

@@ -76,11 +76,13 @@ void hear(store::Connection& db, Judge& judge, const Heartbeat& heartbeat, Devic
 
 std::vector<Clearance> clearances_of(store::Connection& db, const DeviceBeat& beat,
                                      Timestamp sent_at) {
-  if (is_elsewhere(db, beat))
-    return {{FindingKind::wrong_result, sent_at}, {FindingKind::device_fault, sent_at}};
-  const std::string& device_id = beat.device.id;
   std::vector<Clearance> cleared;
-  for (const FindingKind kind : {FindingKind::wrong_result, FindingKind::device_fault}) {
+  if (is_elsewhere(db, beat)) {
+    for (const FindingKind kind : kFaultKinds) cleared.push_back({kind, sent_at});
+    return cleared;
+  }
+  const std::string& device_id = beat.device.id;
+  for (const FindingKind kind : kFaultKinds) {
     std::optional<Timestamp> through;
     for (const Finding& finding : store::all_findings(db, {.kind = kind, .device_id = device_id})) {
       if (finding.settled_through <= std::max(latest_credible(), sent_at))

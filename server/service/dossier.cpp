@@ -40,7 +40,7 @@ Dossier dossier_of(store::Connection& db, const DeviceRecord& record) {
                   .counters = store::list_counters(db, id),
                   .runs = store::list_runs(db, {.device_id = id}, {kNewestRuns}).items};
   for (const Stay& stay : dossier.hosts) dossier.runs_total += stay.runs;
-  for (const FindingKind kind : {FindingKind::wrong_result, FindingKind::device_fault})
+  for (const FindingKind kind : kFaultKinds)
     std::ranges::move(store::list_faults(db, id, kind), std::back_inserter(dossier.faults));
   std::ranges::stable_sort(dossier.faults, {}, &FaultEvent::at);
 

@@ -84,7 +84,7 @@ Thinned thin_history(store::Database& database, const Retention& retention,
                      const analysis::Policy& policy, Timestamp present,
                      const std::stop_token& stop) {
   Thinned total;
-  if (!retention.samples && !retention.runs) return total;
+  if (!retention.is_on()) return total;
   const auto cutoff = [&](std::optional<Seconds> age) {
     return age ? present - std::chrono::duration_cast<Timestamp::duration>(*age) : Timestamp();
   };

@@ -12,6 +12,8 @@ namespace vecbench {
 struct Retention {
   std::optional<Seconds> samples;  // Older runs keep only the statistics of theirs.
   std::optional<Seconds> runs;     // Older days keep only their figures, and a run of each series.
+
+  [[nodiscard]] bool is_on() const { return samples || runs; }
 };
 
 struct Thinned {

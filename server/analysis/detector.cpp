@@ -78,7 +78,8 @@ void fall(Detector& d, const Shift& shift) {
 void follow_speed_up(Detector& d) {
   const std::vector<double> recent = d.normal.last(kRunsToLast);
   // No baseline is lower than this, and most series end here.
-  const double floor = d.normal.anchor.value_or(std::ranges::min(d.normal.last(SIZE_MAX)));
+  const double floor =
+      d.normal.anchor ? *d.normal.anchor : std::ranges::min(d.normal.last(SIZE_MAX));
   if (median(recent) < floor + d.min_effect) return;
   const std::optional<Baseline> before = d.normal.baseline(kRunsToLast);
   if (!before) return;

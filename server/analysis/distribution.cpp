@@ -60,6 +60,8 @@ Distribution distribution_of(const PeerGroup& group, std::span<const Member> mem
   std::vector<double> speeds(members.size());
   std::ranges::transform(members, speeds.begin(), &Member::speed);
   const auto at = [&](double share) { return figure_at(speeds, share, scale); };
+  const auto [slowest, fastest] = std::ranges::minmax(speeds);
+  const auto [least, most] = std::minmax({scale.figure(slowest), scale.figure(fastest)});
   Distribution result{.key = group.series,
                       .memory_gib = group.memory_gib,
                       .mig_profile = group.mig_profile,
@@ -67,11 +69,11 @@ Distribution distribution_of(const PeerGroup& group, std::span<const Member> mem
                       .platform = group.platform,
                       .unit = scale.unit(),
                       .devices = static_cast<int>(members.size()),
-                      .min = at(0),
+                      .min = least,
                       .p25 = at(0.25),
                       .median = at(0.5),
                       .p75 = at(0.75),
-                      .max = at(1)};
+                      .max = most};
   result.bins = bins_of(members, scale, result.min, result.max);
   return result;
 }

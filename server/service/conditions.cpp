@@ -78,7 +78,7 @@ std::optional<Timestamp> newest_of(std::span<const store::Figure> figures) {
 
 Conditions::Conditions(store::Connection& db, const analysis::Policy& policy,
                        const store::Ids& devices)
-    : policy_(policy), figures_(store::figures_of(db, devices)) {
+    : policy_(policy), figures_(db, devices) {
   std::optional<Crowds> crowds;
   for (analysis::LiveFinding& finding : store::live_findings(db, devices)) {
     if (finding.series) {
@@ -89,10 +89,10 @@ Conditions::Conditions(store::Connection& db, const analysis::Policy& policy,
     analysis::Symptoms& symptoms = symptoms_[finding.symptom.device_id];
     symptoms.findings.push_back(std::move(finding));
   }
-  for (const auto& [device_id, figures] : figures_) {
+  for (const auto& [device_id, figures] : figures_.by_device()) {
     for (const store::Figure& figure : figures) {
       if (!figure.suspicion || figure.measured_at != newest_of(figures)) continue;
-      symptoms_[device_id].suspicions.push_back(
+      symptoms_[std::string(device_id)].suspicions.push_back(
           {store::series_row(db, figure.series).key, analysis::change_pct(*figure.suspicion)});
     }
   }
@@ -104,11 +104,6 @@ Condition Conditions::of(const std::string& device_id) const {
   const auto found = symptoms_.find(device_id);
   if (found != symptoms_.end()) return analysis::condition_of(found->second, now_, policy_);
   return analysis::condition_of({newest_of(figures_of(device_id))}, now_, policy_);
-}
-
-std::span<const store::Figure> Conditions::figures_of(const std::string& device_id) const {
-  const auto found = figures_.find(device_id);
-  return found == figures_.end() ? std::span<const store::Figure>() : found->second;
 }
 
 }  // namespace vecbench

@@ -18,7 +18,9 @@ class Conditions {
 
   [[nodiscard]] Condition of(const std::string& device_id) const;
 
-  [[nodiscard]] std::span<const store::Figure> figures_of(const std::string& device_id) const;
+  [[nodiscard]] std::span<const store::Figure> figures_of(const std::string& device_id) const {
+    return figures_.of(device_id);
+  }
   // Whether it has an open slowdown.
   [[nodiscard]] bool is_slow(std::int64_t series) const { return slow_series_.contains(series); }
 

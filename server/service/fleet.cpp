@@ -70,24 +70,20 @@ void add_by_driver(Peers& peers, const store::Figure& figure, const store::Forme
   }
 }
 
-PeersBySeq peers_among(store::Connection& db, const std::vector<RosterEntry>& roster,
-                       const Conditions& conditions, const std::optional<store::Dimension>& by) {
-  const bool is_by_driver = by && by->kind == Kind::driver;
-  const store::FormerDrivers former =
-      is_by_driver ? store::former_drivers(db) : store::FormerDrivers();
-  PeersBySeq all;
-  for (const RosterEntry& device : roster) {
-    for (const store::Figure& figure : conditions.figures_of(device.id)) {
-      if (!figure.group) continue;
-      Peers& peers = all[*figure.group];
-      peers.is_health = peers.is_health || figure.is_health;
-      peers.members.push_back({device.id, figure.latest, conditions.is_slow(figure.series)});
-      if (is_by_driver) add_by_driver(peers, figure, former);
-      if (by && !is_by_driver) peers.speeds[value_of(device, *by)].push_back(figure.latest);
+void add_to_peers(PeersBySeq& all, const RosterEntry& device, const Conditions& conditions,
+                  const std::optional<store::Dimension>& by, const store::FormerDrivers& former) {
+  for (const store::Figure& figure : conditions.figures_of(device.id)) {
+    if (!figure.group) continue;
+    Peers& peers = all[*figure.group];
+    peers.is_health = peers.is_health || figure.is_health;
+    peers.members.push_back({device.id, figure.latest, conditions.is_slow(figure.series)});
+    if (!by) continue;
+    if (by->kind == Kind::driver) {
+      add_by_driver(peers, figure, former);
+    } else {
+      peers.speeds[value_of(device, *by)].push_back(figure.latest);
     }
   }
-  for (auto& [seq, peers] : all) peers.group = store::peer_group_at(db, seq);
-  return all;
 }
 
 std::vector<FleetModel> models_of(const std::vector<RosterEntry>& roster, const PeersBySeq& all,
@@ -179,7 +175,13 @@ Fleet survey_fleet(store::Connection& db, const FleetQuery& query, const analysi
   const Conditions conditions(db, policy, ids_if_few(roster));
   Fleet fleet{.open_incidents = store::count_open_incidents(db),
               .retired = store::count_devices(db, {query.selection, true})};
+  const store::FormerDrivers former = query.group_by && query.group_by->kind == Kind::driver
+                                          ? store::former_drivers(db)
+                                          : store::FormerDrivers();
+  PeersBySeq peers;
+  // In one pass, since a large fleet's figures do not stay in the processor's cache.
   for (RosterEntry& device : roster) {
+    add_to_peers(peers, device, conditions, query.group_by, former);
     Condition condition = conditions.of(device.id);
     device.health = condition.health;
     device.reasons = std::move(condition.reasons);
@@ -187,7 +189,7 @@ Fleet survey_fleet(store::Connection& db, const FleetQuery& query, const analysi
     fleet.open_findings += static_cast<int>(std::ranges::count_if(
         device.reasons, [](const Reason& each) { return each.finding_id.has_value(); }));
   }
-  PeersBySeq peers = peers_among(db, roster, conditions, query.group_by);
+  for (auto& [seq, each] : peers) each.group = store::peer_group_at(db, seq);
   fleet.models = models_of(roster, peers, policy);
   if (query.group_by) fleet.groups = groups_of(roster, *query.group_by);
   if (query.selection.hosts) {

@@ -113,23 +113,28 @@ std::vector<Rank> ranks_in(Connection& db, std::int64_t group) {
   return ranks;
 }
 
-Figures figures_of(Connection& db, const Ids& devices) {
+Figures::Figures(Connection& db, const Ids& devices) {
   Rows rows =
       db.query(Sql("SELECT device_id, series_seq, measured_at, latest, is_health, peak_share, "
                    "suspicion, group_seq, driver FROM standings")
                    .add_list("WHERE device_id IN", devices));
-  Figures figures;
-  for (auto device = figures.end(); rows.next();) {
+  for (auto device = by_device_.end(); rows.next();) {
     // A device's series mostly stand together.
-    if (device == figures.end() || device->first != rows.text(0)) {
-      device = figures.try_emplace(std::string(rows.text(0))).first;
+    if (const std::string_view id = rows.text(0);
+        device == by_device_.end() || device->first != id) {
+      auto* text = static_cast<char*>(memory_.allocate(id.size(), 1));
+      device = by_device_.try_emplace({text, id.copy(text, id.size())}).first;
       device->second.reserve(3);
     }
     device->second.push_back({rows.integer(1), rows.time(2).value_or(Timestamp()), rows.real(3),
                               rows.integer(4) != 0, rows.optional_real(5), rows.optional_real(6),
                               rows.optional_integer(7), rows.optional_text(8)});
   }
-  return figures;
+}
+
+std::span<const Figure> Figures::of(std::string_view device_id) const {
+  const auto found = by_device_.find(device_id);
+  return found == by_device_.end() ? std::span<const Figure>() : found->second;
 }
 
 }  // namespace vecbench::store

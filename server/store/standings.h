@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <vector>
 
@@ -78,8 +81,21 @@ struct Figure {
   std::optional<std::int64_t> group;
   std::optional<std::string> driver;
 };
-using Figures = std::unordered_map<std::string, std::vector<Figure>>;  // By device.
 
-Figures figures_of(Connection& db, const Ids& devices);
+// Those of some devices, or all. A fleet's are read for every view of it, so they lie together in
+// memory, and are freed at once.
+class Figures {
+ public:
+  using ByDevice = std::pmr::unordered_map<std::string_view, std::pmr::vector<Figure>>;
+
+  Figures(Connection& db, const Ids& devices);
+
+  [[nodiscard]] std::span<const Figure> of(std::string_view device_id) const;
+  [[nodiscard]] const ByDevice& by_device() const { return by_device_; }
+
+ private:
+  std::pmr::monotonic_buffer_resource memory_;
+  ByDevice by_device_{&memory_};  // The texts of its keys are in there too.
+};
 
 }  // namespace vecbench::store

@@ -207,7 +207,11 @@ def measure_idle_node(report, hub, home, tokens):
         node.run({"suite": "health"})
         time.sleep(3)
         pids = [node.process.pid, *node.runners()]
-        report.at_most("an idle node, MB", sum(megabytes(pid, "VmRSS") for pid in pids), 30)
+        # On a GPU a runner stays for Xids, and pages of files that both map are counted twice.
+        resident, private = (
+            sum(megabytes(pid, field) for pid in pids) for field in ("VmRSS", "RssAnon")
+        )
+        report.at_most(f"an idle node, MB ({private:.1f} of them private)", resident, 30)
 
 
 def main():

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 from harness import make_certificate, until
@@ -55,11 +54,6 @@ def test_a_node_sends_its_sensors_without_using_the_gpu_and_then_its_runs(start,
     assert run["contended"] is False
     assert until(lambda: hub.all("runs")) == [run]
     until(lambda: contexts() == [] and len(node.runners()) == 1)
-    pages = sum(
-        int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        for pid in [node.process.pid, *node.runners()]
-    )
-    print(f"An idle node and its sentry take {pages * 4096 / 1e6:.1f} MB.")
     assert hub.get(f"devices/{gpu['id']}/evidence")["counters"]
 
 

@@ -1,9 +1,25 @@
 // Photographs every view of the service at $SERVICE_URL, or of a simulated fleet, into
 // build/screenshots/.
 import { test } from "@playwright/test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { open } from "./fixtures";
 import { BUILD, Client, Service } from "./service";
 import { THEMES, viewsOf, WIDTHS } from "./views";
+
+async function photograph(page, service, name, address = "") {
+  for (const [width, size] of Object.entries(WIDTHS)) {
+    for (const colorScheme of THEMES) {
+      await page.setViewportSize(size);
+      await page.emulateMedia({ colorScheme });
+      await open(page, service, address);
+      await page.screenshot({
+        path: `${BUILD}/screenshots/${name}.${width}.${colorScheme}.png`,
+        fullPage: true,
+      });
+    }
+  }
+}
 
 test("every view, at each width and in each theme", async ({ page }) => {
   const own = process.env.SERVICE_URL ? undefined : await new Service().start();
@@ -11,19 +27,23 @@ test("every view, at each width and in each theme", async ({ page }) => {
     await own?.simulate(96, 168, "--bad-driver");
     const service = own ?? new Client(process.env.SERVICE_URL);
     for (const [name, address] of await viewsOf(service)) {
-      for (const [width, size] of Object.entries(WIDTHS)) {
-        for (const colorScheme of THEMES) {
-          await page.setViewportSize(size);
-          await page.emulateMedia({ colorScheme });
-          await open(page, service, address);
-          await page.screenshot({
-            path: `${BUILD}/screenshots/${name}.${width}.${colorScheme}.png`,
-            fullPage: true,
-          });
-        }
-      }
+      await photograph(page, service, name, address);
     }
   } finally {
     await own?.remove();
+  }
+});
+
+test("the first visit and signing in", async ({ page }) => {
+  const service = await new Service().start();
+  try {
+    await photograph(page, service, "first-visit");
+    const tokens = join(service.home, "tokens");
+    writeFileSync(tokens, "a-token");
+    await service.kill();
+    await service.start("vecbench", "--token-file", tokens);
+    await photograph(page, service, "sign-in");
+  } finally {
+    await service.remove();
   }
 });

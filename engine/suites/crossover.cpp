@@ -85,10 +85,11 @@ Crossing cross(const std::vector<CrossoverSize>& sizes, Time gpu_time, Time cpu_
 std::string describe(const Crossing& crossing) {
   const std::string rival = crossing.cpu == "naive" ? "the plain loop" : "the tuned CPU";
   if (crossing.speedups.empty()) return "was not compared with " + rival;
-  const std::string from = crossing.wins_from_n ? fmt::format("from n = {}", *crossing.wins_from_n)
-                                                : "never in this range";
-  return fmt::format("beats {} {} ({:.2f}x at n = {})", rival, from,
-                     crossing.speedups.back().speedup, crossing.speedups.back().n);
+  const std::string verdict =
+      crossing.wins_from_n ? fmt::format("beats {} from n = {}", rival, *crossing.wins_from_n)
+                           : fmt::format("does not beat {} in this range", rival);
+  return fmt::format("{} ({:.2f}x at n = {})", verdict, crossing.speedups.back().speedup,
+                     crossing.speedups.back().n);
 }
 
 Summary summarise_crossover(const Run& run) {

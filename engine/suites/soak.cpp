@@ -45,7 +45,7 @@ Summary summarise_soak(const Run& run) {
       "After {:.0f} s it sustains {:.1f} GB/s, {:+.2f}% from {:.1f} at the start.",
       soak.duration.count(), soak.sustained_gb_per_s, soak.change_pct, soak.initial_gb_per_s);
   if (soak.mean_power_w && soak.power_limit_w && soak.max_temperature_c) {
-    text += fmt::format(" It reached {:.0f} C, and drew {:.0f} W against a limit of {:.0f}.",
+    text += fmt::format(" It reached {:.0f} C, and drew {:.0f} W against a limit of {:.0f} W.",
                         *soak.max_temperature_c, *soak.mean_power_w, *soak.power_limit_w);
   }
   return {.text = text, .soak = soak};

@@ -38,6 +38,7 @@ std::optional<double> figure_of(const Side& side, Scale scale) {
 const char* obstacle_in(const Side& side, Scale scale) {
   if (side.measurement == nullptr) return "has no such measurement";
   if (side.measurement->is_wrong()) return "gave a wrong result";
+  if (side.measurement->has_note(kBusyHostNote)) return "was made on a busy host";
   if (is_disturbed(side.run, *side.measurement)) return "was contended";
   if (side.run.excluded) return "is excluded";
   return figure_of(side, scale) ? nullptr : "has no figure";
@@ -61,7 +62,7 @@ Difference difference_of(const Side& a, const Side& b, const NoiseOf& noise_of,
   if (result.a && result.b) result.change_pct = change_pct(change);
   for (const Side* side : {&a, &b}) {
     if (const char* obstacle = obstacle_in(*side, scale)) {
-      result.reason = fmt::format("Run {} {}.", side == &a ? "a" : "b", obstacle);
+      result.reason = fmt::format("Run {} {}.", side == &a ? "A" : "B", obstacle);
       return result;
     }
   }

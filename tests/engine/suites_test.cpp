@@ -97,8 +97,8 @@ TEST_CASE("the GPU wins from the size after its last loss, or never") {
       summary.text ==
       "The kernel alone beats the plain loop from n = 10 (20.00x at n = 1000), and beats the tuned "
       "CPU from n = 1000 (5.00x at n = 1000). End to end, the GPU beats the plain loop from n = "
-      "1000 "
-      "(2.00x at n = 1000), and beats the tuned CPU never in this range (0.50x at n = 1000).");
+      "1000 (2.00x at n = 1000), and does not beat the tuned CPU in this range (0.50x at n = "
+      "1000).");
   CHECK(summary.crossover.value_or(Crossover()).sizes.at(0).end_to_end_variant == "mapped");
 
   measurements.resize(1);

@@ -205,7 +205,12 @@ TEST_CASE_FIXTURE(Rack, "two runs are compared by the noise between runs") {
   CHECK(verdict("a.1", "new.0") == Verdict::cant_tell);
   CHECK(verdict("a.1", "new.1") == Verdict::slower);
   findings.exclude("new.1", {true});
-  CHECK(overview.compare("a.1", "new.1").measurements.at(0).reason == "Run b is excluded.");
+  CHECK(overview.compare("a.1", "new.1").measurements.at(0).reason == "Run B is excluded.");
+  std::vector<Run> busy = make("busy", 1, 2000);
+  busy[0].measurements[0].notes = {{"busy_host"}};
+  intake.ingest(busy);
+  CHECK(overview.compare("busy.0", "a.1").measurements.at(0).reason ==
+        "Run A was made on a busy host.");
   std::vector<Run> wrong = make("wrong", 1, 2000);
   wrong[0].measurements[0].verified.reset();
   wrong[0].measurements[0].mismatch = Mismatch{1};

@@ -12,7 +12,7 @@ test("from the fleet to a planted regression, which is acknowledged", async ({ p
   const finding = page.getByRole("article");
   await expect(finding).toContainText("add float4 (simulation) became 14.0% slower");
   await expect(finding.locator(".status.failing")).toHaveText("Regression");
-  await expect(finding).toContainText("throttling from none to sw_thermal");
+  await expect(finding).toContainText("throttling from none to heat");
   await finding.getByRole("button", { name: "Acknowledge" }).click();
   await page.getByRole("dialog").getByLabel("Comment").fill("Fan ordered");
   await page.keyboard.press("Enter");

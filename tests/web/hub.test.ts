@@ -50,7 +50,9 @@ test("a device that falls silent shows its last heartbeat, and can be retired", 
   await service.call("POST", "heartbeats", { interval_s: 0.1, devices: [beat] });
   await expect.poll(async () => (await service.get("findings")).items).toHaveLength(1);
   await open(page, service, "devices/g");
-  await expect(page.getByRole("article")).toContainText(/Silent.*No heartbeat since/);
+  await expect(page.getByRole("article")).toContainText(
+    /Silent.*No heartbeat since \d+ \w+ \d{4}, /,
+  );
   await expect(panel(page, "Last heartbeat")).toContainText(/In useYes.*61\s°C/);
   await page.getByRole("button", { name: "Retire" }).click();
   await page.keyboard.press("Enter");

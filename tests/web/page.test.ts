@@ -15,11 +15,19 @@ for (const [width, colorScheme] of [
     for (const [name, address] of views) {
       await open(page, fleet, address);
       await expect(page.getByRole("main"), name).not.toContainText(
-        /NaN|undefined|null|Infinity|A fault in/,
+        /NaN|undefined|null|Infinity|A fault in|\dT\d\d:|sw_|[+−]0\.00%/,
       );
       expect(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(
         WIDTHS[width].width,
       );
+      const cut = await page
+        .locator(".scrolls, .status")
+        .evaluateAll((all) =>
+          all
+            .filter((each) => each.scrollWidth > each.clientWidth + 1)
+            .map((each) => each.textContent),
+        );
+      expect.soft(cut, name).toEqual([]);
       const { violations } = await new AxeBuilder({ page })
         .options({ preload: false })
         .setLegacyMode()

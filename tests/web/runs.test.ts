@@ -54,7 +54,7 @@ test("a soak has a timeline, and a scan a map with its slow regions", async ({ p
   const charts = panel(page, "Under sustained load").getByRole("application");
   await expect(charts).toHaveCount(4);
   await charts.first().press("End");
-  await expect(charts.first()).toContainText(/60\.0\ss.*sw_power_cap/);
+  await expect(charts.first()).toContainText(/60\.0\ss.*the power limit/);
 
   await openRun(page, fleet, "scan");
   await expect(panel(page, "Memory map").getByRole("img")).toHaveCount(105);

@@ -34,10 +34,12 @@ test("every view, at each width and in each theme", async ({ page }) => {
   }
 });
 
-test("the first visit and signing in", async ({ page }) => {
+test("the first visit, a running job and signing in", async ({ page }) => {
   const service = await new Service().start();
   try {
     await photograph(page, service, "first-visit");
+    const job = await service.call("POST", "jobs", { device: "cpu", suite: "soak" });
+    await photograph(page, service, "job", `jobs/${job.id}`);
     const tokens = join(service.home, "tokens");
     writeFileSync(tokens, "a-token");
     await service.kill();

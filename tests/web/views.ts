@@ -7,7 +7,6 @@ export async function viewsOf(service) {
   const fault = findings.find((each) => each.kind === "wrong_result");
 
   const [incident] = (await service.get("incidents")).items;
-  const [job] = (await service.get("jobs?limit=1")).items;
 
   const runs = {};
   for (const run of (await service.get("runs?limit=1000")).items) {
@@ -30,7 +29,6 @@ export async function viewsOf(service) {
     "compare-drivers": "compare?of=groups",
     incident: incident && `incidents/${incident.id}`,
     "new-job": "jobs",
-    job: job && `jobs/${job.id}`,
   }).filter(([, address]) => typeof address === "string");
 }
 

@@ -59,7 +59,8 @@ export function percent(value: number | null | undefined, decimals = 1): string 
 
 export function change(value: number | null): string {
   if (value === null) return ABSENT;
-  return (value > 0 ? "+" : "") + percent(value, Math.abs(value) < 1 ? 2 : 1);
+  const shown = Math.abs(value) < 0.005 ? 0 : value;
+  return (shown > 0 ? "+" : "") + percent(shown, Math.abs(shown) < 1 ? 2 : 1);
 }
 
 export function bytes(value: number | null): string {

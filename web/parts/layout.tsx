@@ -56,11 +56,17 @@ export function Facts({ of }: { of: Record<string, ComponentChildren> }): VNode 
   );
 }
 
-// A heading that begins with ">" is that of figures, which line up on the right.
-export function Table(props: { name: string; head: string[]; children: ComponentChildren }): VNode {
+// A heading that begins with ">" is that of figures, which line up on the right. On a phone, one
+// that `stacks` gives each row's heading a line of its own.
+export function Table(props: {
+  name: string;
+  head: string[];
+  stacks?: boolean;
+  children: ComponentChildren;
+}): VNode {
   return (
     <div class="scrolls" role="group" aria-label={props.name} tabIndex={0}>
-      <table>
+      <table class={props.stacks ? "stacks" : undefined}>
         <thead>
           <tr>
             {props.head.map((text) => (

@@ -40,6 +40,7 @@ function Cohorts({ group, model, by }: { group: Distribution; model: string; by:
       <Table
         name={`${model}: ${name}`}
         head={[words(dimensionName(by)), ">Devices", ">Median", ">Speed", "Verdict"]}
+        stacks
       >
         {rows.map((cohort) => (
           <Row key={cohort.value} cohort={cohort} unit={group.unit} />

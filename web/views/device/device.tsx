@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import { api } from "../../api/client";
 import { SELDOM_MS, useQuery } from "../../api/hooks";
 import type { DeviceRecord, Finding, Page, Run, Series } from "../../api/types";
+import { ranked } from "../../lib/lists";
 import { deviceName } from "../../lib/naming";
+import { prose } from "../../lib/prose";
 import { href } from "../../lib/router";
 import { Download } from "../../parts/download";
 import { PageHead, Panel } from "../../parts/layout";
@@ -93,12 +95,14 @@ export function DeviceView({ id, params }: { id: string; params: URLSearchParams
             .filter((reason) => !reason.finding_id)
             .map((reason) => (
               <Notice key={reason.text} tone={reason.health}>
-                {reason.text}
+                {prose(reason.text)}
               </Notice>
             ))}
-          {findings.data?.items.filter(isLive).map((finding) => (
-            <FindingCard key={finding.id} finding={finding} reasons={device.health_reasons} />
-          ))}
+          {ranked(findings.data?.items.filter(isLive) ?? [], ({ kind }) => [kind !== "silent"]).map(
+            (finding) => (
+              <FindingCard key={finding.id} finding={finding} reasons={device.health_reasons} />
+            ),
+          )}
           <Panel title="History">
             <Loaded query={findings}>
               {(found) => (

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { api } from "../../api/client";
 import type { Finding, FindingState, Health, Reason } from "../../api/types";
 import { words } from "../../lib/format";
+import { prose } from "../../lib/prose";
 import { href } from "../../lib/router";
 import { Decision } from "../../parts/decision";
 import { Ago, DeviceLink } from "../../parts/links";
@@ -96,9 +97,9 @@ export function FindingCard({ finding, reasons = [], showsDevice, linksOn = true
           </span>
         </p>
         <p>
-          <strong>{finding.summary}</strong>
+          <strong>{prose(finding.summary)}</strong>
         </p>
-        <p class="muted">{finding.cause.text}</p>
+        <p class="muted">{prose(finding.cause.text)}</p>
       </div>
       <div class="row">
         {linksOn && (

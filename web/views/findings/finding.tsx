@@ -5,6 +5,7 @@ import { SELDOM_MS, useQuery } from "../../api/hooks";
 import type { DeviceRecord, Finding } from "../../api/types";
 import { change, dateTime, figure, fixed, percent, words } from "../../lib/format";
 import { deviceName, seriesDetail, seriesName } from "../../lib/naming";
+import { prose } from "../../lib/prose";
 import { href } from "../../lib/router";
 import { Exclusion } from "../../parts/decision";
 import { Facts, PageHead, Panel, Table } from "../../parts/layout";
@@ -57,7 +58,7 @@ function Runs({ finding }: { finding: Finding }): VNode {
       {(events.length > 0 ? events : ends).map(({ at, run_id: runId, detail }) => (
         <li key={`${at} ${detail}`} class="entry">
           <span>
-            {detail}{" "}
+            {prose(detail)}{" "}
             <small>{runId ? <a href={href("runs", runId)}>{dateTime(at)}</a> : dateTime(at)}</small>
           </span>
           {runId && finding.resolution !== "retracted" && (
@@ -99,8 +100,8 @@ function Details({ finding, params }: { finding: Finding; params: URLSearchParam
                 <th scope="row">
                   {words(what).replace(/^(Sm|Vbios|Os|Ecc|Pci)/, (name) => name.toUpperCase())}
                 </th>
-                <td>{before}</td>
-                <td>{after}</td>
+                <td>{prose(before)}</td>
+                <td>{prose(after)}</td>
               </tr>
             ))}
           </Table>

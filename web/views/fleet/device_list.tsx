@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { RosterEntry } from "../../api/types";
 import { change, count } from "../../lib/format";
 import { deviceName } from "../../lib/naming";
+import { prose } from "../../lib/prose";
 import { href } from "../../lib/router";
 import { Panel } from "../../parts/layout";
 import { Ago, More } from "../../parts/links";
@@ -20,7 +21,7 @@ function Row({ device }: { device: RosterEntry }): VNode {
           <strong>{deviceName(device)}</strong> <small>{device.model}</small>
         </span>
         <span class="why">
-          {reason?.text}{" "}
+          {reason && prose(reason.text)}{" "}
           {others.length > 0 && <small>And {count(others.length, "more reason")}.</small>}{" "}
           {isAcknowledged(device) && <span class="chip">Acknowledged</span>}
         </span>

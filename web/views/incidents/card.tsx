@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { api } from "../../api/client";
 import type { Incident } from "../../api/types";
 import { count, fixed, words } from "../../lib/format";
+import { prose } from "../../lib/prose";
 import { href } from "../../lib/router";
 import { Ago } from "../../parts/links";
 import { Status } from "../../parts/status";
@@ -27,7 +28,7 @@ export function IncidentCard({
           {isLive(incident) && <span>{fixed(open)} still affected</span>}
         </p>
         <p>
-          <strong>{incident.summary}</strong>
+          <strong>{prose(incident.summary)}</strong>
         </p>
       </div>
       <div class="row">

@@ -30,7 +30,8 @@ export function JobRow({ job }: { job: Job }): VNode {
     <div class="job stack tight">
       <div class="entry">
         <span>
-          <a href={job.run ? href("runs", job.run.id) : href("jobs", job.id)}>{jobName(job)}</a>{" "}
+          <a href={job.run ? href("runs", job.run.id) : href("jobs", job.id)}>{jobName(job)}</a>
+          <br />
           <small>
             {shortId(job.device_id)}, <Ago time={job.created_at} />
           </small>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Measurement, Run } from "../../api/types";
 import { count, fixed, percent, withUnit } from "../../lib/format";
+import { prose } from "../../lib/prose";
 import { Facts, Panel } from "../../parts/layout";
 
 function outOf(value: number | null, most: number | null, unit: string): string {
@@ -13,13 +14,14 @@ export function sensorsOf({
   telemetry: sensors,
 }: Pick<Measurement, "telemetry">): Record<string, string | null | false> {
   if (!sensors) return {};
+  const reasons = sensors.throttle_reasons;
   return {
     Temperature: withUnit(sensors.temperature_c, "°C"),
     "Memory temperature": withUnit(sensors.memory_temperature_c, "°C"),
     Power: outOf(sensors.power_w, sensors.power_limit_w, "W"),
     "SM clock": outOf(sensors.sm_clock_mhz, sensors.max_sm_clock_mhz, "MHz"),
     "Memory clock": outOf(sensors.memory_clock_mhz, sensors.max_memory_clock_mhz, "MHz"),
-    Throttling: sensors.throttle_reasons && (sensors.throttle_reasons.join(", ") || "None"),
+    Throttling: reasons && (reasons.length > 0 ? `By ${prose(reasons.join(", "))}` : "None"),
     "PCIe link": outOf(sensors.pcie_width, sensors.max_pcie_width, "lanes"),
     "PCIe generation": outOf(sensors.pcie_generation, sensors.max_pcie_generation, ""),
     "Corrected by ECC": sensors.ecc_corrected !== null && count(sensors.ecc_corrected, "error"),

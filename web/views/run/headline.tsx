@@ -2,8 +2,12 @@ import type { VNode } from "preact";
 import type { Measurement, Run } from "../../api/types";
 import { count, fixed, percent, rate } from "../../lib/format";
 import { seriesDetail, seriesName } from "../../lib/naming";
+import { prose } from "../../lib/prose";
 import { Notice } from "../../parts/loaded";
 import { describeMismatch, isWrong, showFigure } from "./measurement";
+
+// Suites whose summary would only repeat their tables.
+const SHOWN_IN_FULL = ["health", "crossover"];
 
 function AgainstPeak({ run, measurement }: { run: Run; measurement: Measurement }): VNode | null {
   const share = measurement.percent_of_peak;
@@ -82,10 +86,12 @@ export function Headline({ run, measurement }: { run: Run; measurement: Measurem
         )}
         {measurement.notes.map(({ code, text }) => (
           <Notice key={code} tone="warning">
-            {text}
+            {prose(text)}
           </Notice>
         ))}
-        {run.suite && run.suite !== "health" && run.summary && <p>{run.summary.text}</p>}
+        {run.suite && !SHOWN_IN_FULL.includes(run.suite) && run.summary && (
+          <p>{prose(run.summary.text)}</p>
+        )}
       </div>
     </section>
   );

@@ -39,7 +39,7 @@ function Measurements({ run, chosen }: { run: Run; chosen: Measurement }): VNode
   const head = ["What", ">Bandwidth", ">Of peak", ">Median time", ...(hasNotes ? ["Notes"] : [])];
   return (
     <Panel title="Measurements" aside={<small>Choose one to see its samples</small>}>
-      <Table name="Measurements" head={head}>
+      <Table name="Measurements" head={head} stacks>
         {run.measurements.map((each, i) => (
           <tr key={i} aria-current={each === chosen}>
             <th scope="row">
@@ -55,7 +55,7 @@ function Measurements({ run, chosen }: { run: Run; chosen: Measurement }): VNode
             <td class="number">{percent(each.percent_of_peak)}</td>
             <td class="number">{duration(isWrong(each) ? null : each.time_ms?.median)}</td>
             {hasNotes && (
-              <td class="muted">{each.notes.map(({ code }) => words(code)).join(", ")}</td>
+              <td class="remarks muted">{each.notes.map(({ code }) => words(code)).join(", ")}</td>
             )}
           </tr>
         ))}

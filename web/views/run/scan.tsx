@@ -59,7 +59,11 @@ export function MemoryMap({ regions }: { regions: Region[] }): VNode {
           </span>,
         ])}
       </div>
-      <p class="muted wide-only">Each cell is a region, with its speed in GB/s.</p>
+      <p class="muted wide-only">
+        Each cell is a region, with its speed in GB/s.
+        {regions.some((region) => region.gb_per_s === null && !region.mismatch) &&
+          " Empty ones were checked, but are too small to time."}
+      </p>
       <ul class="list">
         {bad.map((region) => (
           <li key={region.offset_bytes} class="entry">

@@ -4,6 +4,7 @@ import type { Measurement } from "../../api/types";
 import { Chart } from "../../charts/chart";
 import { type Line, type Mark, type Spec, stacked, type Stroke } from "../../charts/spec";
 import { rate, withUnit } from "../../lib/format";
+import { prose } from "../../lib/prose";
 import { Panel } from "../../parts/layout";
 
 type Timeline = Measurement["timeline"];
@@ -57,7 +58,7 @@ function chartsOf({ timeline, telemetry }: Measurement): Spec[] {
       lines: [line("Bandwidth", "gb_per_s", "line-1")],
       marks: throttledStretches(timeline),
       height: 200,
-      remark: (index) => timeline[index]?.throttle_reasons?.join(", ") ?? "",
+      remark: (index) => prose(timeline[index]?.throttle_reasons?.join(", ") ?? ""),
     },
     sensor("Temp.", "°C", [
       line("Die", "temperature_c", "line-2"),

@@ -34,7 +34,7 @@ void fields(Is<DeviceRecord> auto& value, auto&& field) {
                   reading, still_in_service, recent_problems, retired_by, maintenance);
   fields(value.verdict, field);
   VECBENCH_FIELDS(expected_percent_of_peak, local, alias, default_n, variants, benchmarks,
-                  benchmark_variants, benchmark_dtypes, suites);
+                  benchmark_variants, benchmark_dtypes, suites, commands);
 }
 
 void fields(Is<JobError> auto& value, auto&& field) { VECBENCH_FIELDS(code, detail); }
@@ -46,9 +46,10 @@ void fields(Is<Environment> auto& value, auto&& field) {
 void fields(Is<Run> auto& value, auto&& field) {
   VECBENCH_FIELDS(id, job_id, started_at, finished_at, device, environment, labels, seed, suite,
                   error, contended, excluded, exclusion_comment, summary, measurements);
-  // It is left out when absent, so that a stored run has no room for it.
-  if (value.excluded_by || !std::is_const_v<std::remove_reference_t<decltype(value)>>)
-    VECBENCH_FIELDS(excluded_by);
+  // These are left out when absent, so that they take no room in a stored run.
+  constexpr bool kIsDecoding = !std::is_const_v<std::remove_reference_t<decltype(value)>>;
+  if (value.excluded_by || kIsDecoding) VECBENCH_FIELDS(excluded_by);
+  if (value.command || kIsDecoding) VECBENCH_FIELDS(command);
 }
 
 void fields(Is<SamplingRequest> auto& value, auto&& field) {
@@ -119,7 +120,7 @@ void fields(Is<IngestReply> auto& value, auto&& field) { VECBENCH_FIELDS(stored,
 
 void fields(Is<ImportReply> auto& value, auto&& field) {
   fields(value.counts, field);
-  VECBENCH_FIELDS(format, skipped, runs, id);
+  VECBENCH_FIELDS(format, skipped, runs, id, dry_run);
 }
 
 // Patches are only written here. An older service refuses the fields that it does not know, so the
@@ -221,7 +222,7 @@ void fields(Is<Finding> auto& value, auto&& field) {
   VECBENCH_FIELDS(id, kind, state, resolution, summary, device_id, model, host, series_id, series,
                   change_pct, first_run_id, last_run_id, first_seen_at, last_seen_at, cause,
                   evidence, opened_at, closed_at, settled_through, actions, incident_id,
-                  affects_health, action, advice, affects, primary_id);
+                  affects_health, action, advice, affects, primary_id, health);
 }
 
 void fields(Is<IncidentMember> auto& value, auto&& field) {
@@ -308,7 +309,7 @@ void fields(Is<ListedRule> auto& value, auto&& field) {
 }
 
 void fields(Is<SweepBest> auto& value, auto&& field) {
-  VECBENCH_FIELDS(variant, block_size, gb_per_s);
+  VECBENCH_FIELDS(variant, block_size, gb_per_s, tied_block_sizes);
 }
 
 void fields(Is<SweepSize> auto& value, auto&& field) { VECBENCH_FIELDS(n, best, gain); }
@@ -361,7 +362,7 @@ void fields(Is<IdleReadings> auto& value, auto&& field) {
 void fields(Is<LastHeartbeat> auto& value, auto&& field) {
   VECBENCH_FIELDS(received_at);
   field("interval_s", value.interval);
-  VECBENCH_FIELDS(ephemeral, sent_at, version, accepts_jobs, stopping);
+  VECBENCH_FIELDS(ephemeral, sent_at, version, accepts_jobs, stopping, commands);
   fields(value.readings, field);
 }
 
@@ -374,7 +375,7 @@ void fields(Is<RefusedRuns> auto& value, auto&& field) {
 void fields(Is<DeviceHeartbeat> auto& value, auto&& field) {
   VECBENCH_FIELDS(device, present);
   fields(value.readings, field);
-  VECBENCH_FIELDS(faults, refused_runs);
+  VECBENCH_FIELDS(faults, refused_runs, commands);
 }
 
 void fields(Is<JobReport> auto& value, auto&& field) {

@@ -49,6 +49,15 @@ struct Device {
   std::optional<std::string> mig_profile;
 };
 
+// Returns the device that stands for a whole host.
+inline Device node_device(const std::string& host) {
+  // An id has at most 128 characters, and a node's name up to 124.
+  return {.id = ("node-" + host).substr(0, 128),
+          .kind = DeviceKind::node,
+          .model = "Whole node",
+          .host = host};
+}
+
 // Why a scheduled run did not happen.
 struct SkippedRun {
   Timestamp at;
@@ -73,6 +82,7 @@ struct LastHeartbeat {
   std::optional<std::string> version;  // Its node's version of vecbench.
   bool accepts_jobs = false;           // Whether its node runs the jobs that its hub is given.
   bool stopping = false;               // Whether its node's service said that it was stopping.
+  std::vector<std::string> commands;   // The configured commands that the device can run.
 };
 
 // The maintenance window that a device is in or, of several, the one that ends last.
@@ -106,6 +116,8 @@ struct DeviceRecord {
   std::optional<LatestReading> reading;
   DeviceHealth verdict;
   std::optional<double> expected_percent_of_peak;  // For a large add, if the model is known.
+  std::vector<std::string>
+      commands;  // The configured commands that it can run, here or on its node.
 
   // Whether this service can run jobs on it. The fields below are set only if it can.
   bool local = false;

@@ -160,6 +160,7 @@ struct Finding {
   // A device's findings that share a cause are one problem. All but the one that stands for the
   // problem have that one's id here.
   std::optional<std::string> primary_id;
+  std::optional<HealthStatus> health;  // What it makes of its device's health, while it is open.
 };
 
 // One device in an incident, represented by its most serious finding there.

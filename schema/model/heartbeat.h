@@ -30,6 +30,7 @@ struct DeviceHeartbeat {
   // repeats.
   std::vector<FaultEvent> faults;
   std::optional<RefusedRuns> refused_runs;
+  std::vector<std::string> commands;  // The configured commands that it can run.
 };
 
 // What a node says about a job that its hub gave it.

@@ -90,6 +90,7 @@ struct ImportReply {
   std::vector<std::string> skipped;
   std::vector<Run> runs;
   std::optional<std::string> id;  // By which it can be deleted. It is absent if nothing was stored.
+  bool dry_run = false;           // If true, nothing was stored, and the rest says what would be.
 };
 
 // The answer of GET /healthz.

@@ -26,11 +26,14 @@ enum class ErrorCode : std::uint8_t {
   cancelled,
   internal,
   yielded,
+  command_failed,    // A configured command failed, which says nothing about the device.
+  hardware_failure,  // Another tool, such as `dcgmi diag`, found the device faulty.
 };
 constexpr auto names_of(ErrorCode /*tag*/) {
-  return std::to_array<std::string_view>(
-      {"wrong_result", "insufficient_memory", "cuda_error", "device_unavailable", "runner_crashed",
-       "runner_hung", "timeout", "interrupted", "cancelled", "internal", "yielded"});
+  return std::to_array<std::string_view>({"wrong_result", "insufficient_memory", "cuda_error",
+                                          "device_unavailable", "runner_crashed", "runner_hung",
+                                          "timeout", "interrupted", "cancelled", "internal",
+                                          "yielded", "command_failed", "hardware_failure"});
 }
 
 // Why a job did not succeed.
@@ -69,7 +72,8 @@ struct Run {
   std::optional<Summary> summary;
   std::vector<Measurement> measurements;
   std::optional<std::string>
-      excluded_by;  // The name of the token that last excluded or included it.
+      excluded_by;                     // The name of the token that last excluded or included it.
+  std::optional<std::string> command;  // The name of the configured command that made it.
 };
 
 // Removes the raw samples and keeps their statistics, as retention does to old runs.

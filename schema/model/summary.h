@@ -14,6 +14,7 @@ struct SweepBest {
   std::string variant;
   std::optional<int> block_size;
   double gb_per_s = 0;
+  std::vector<int> tied_block_sizes;  // The other block sizes that are as fast, within the noise.
 };
 
 // The best block size of each variant at one n, in the `sweep` suite.

@@ -53,8 +53,9 @@ std::optional<std::string> describe_wrong_results(const Run& run) {
 }  // namespace
 
 std::optional<Fault> fault_in(const JobError& error) {
-  if (error.code != ErrorCode::cuda_error && error.code != ErrorCode::runner_hung)
-    return std::nullopt;
+  constexpr std::array kFaults = {ErrorCode::cuda_error, ErrorCode::runner_hung,
+                                  ErrorCode::hardware_failure};
+  if (std::ranges::count(kFaults, error.code) == 0) return std::nullopt;
   return Fault{FindingKind::device_fault, std::string(name_of(error.code)), error.detail};
 }
 

@@ -59,12 +59,4 @@ std::optional<Reason> too_few_gpus(int expected, int found, bool has_slices) {
   return Reason{.code = kMissingCode, .text = count, .health = HealthStatus::failing};
 }
 
-Device node_device(const std::string& host) {
-  // An id has at most 128 characters, and a node's name up to 124.
-  return {.id = ("node-" + host).substr(0, 128),
-          .kind = DeviceKind::node,
-          .model = "Whole node",
-          .host = host};
-}
-
 }  // namespace vecbench::analysis

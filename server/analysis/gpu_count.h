@@ -23,7 +23,4 @@ int count_cards(std::span<const DeviceRecord> records);
 // Returns the reason, with the health that it gives, if fewer GPUs were found than expected.
 std::optional<Reason> too_few_gpus(int expected, int found, bool has_slices);
 
-// Returns the device that holds what belongs to the whole host.
-Device node_device(const std::string& host);
-
 }  // namespace vecbench::analysis

@@ -33,14 +33,14 @@ void store_too_few_gpus(const CheckContext& check, const Reason& reason) {
   if (!check.client.holds_data()) {
     attempt("in the service", [&] {
       // A service has its own --node.
-      beat.device = analysis::node_device(check.client.device("cpu").device.host);
+      beat.device = node_device(check.client.device("cpu").device.host);
       const Heartbeat heartbeat{.sent_at = now(), .labels = check.plan.labels, .devices = {beat}};
       check.client.send(
           {.method = "POST", .path = "/api/v1/heartbeats", .body = to_json(heartbeat)});
     });
   }
   if (check.reporter == nullptr) return;
-  if (beat.device.id.empty()) beat.device = analysis::node_device(check.reporter->node());
+  if (beat.device.id.empty()) beat.device = node_device(check.reporter->node());
   attempt("at the hub", [&] { check.reporter->report(beat, {}, check.deadline); });
 }
 

@@ -16,6 +16,10 @@ struct ImportOptions {
   std::optional<std::string> model;
   std::optional<std::string> host;
   std::optional<Timestamp> started_at;
+
+  // Set if vecbench itself ran the tool: the GPUs that the tool could see, in CUDA's order, and
+  // then their `node` device. `host` and `started_at` then overrule what the output says.
+  std::vector<Device> measured_on;
 };
 
 struct Imported {

@@ -5,7 +5,10 @@
 
 namespace vecbench::importing {
 
-// A run as far as the file describes it. An id, model or host that the file lacks is empty.
+// A run as far as the file describes it. An id, model or host that the file lacks is empty. A GPU
+// may also be known by its serial, or by its PCI address, which may be a bus alone, such as "1a".
+// What belongs to a whole host, or to no GPU that the file can name, is in a draft whose device is
+// of the kind `node`.
 struct DraftRun {
   Run run;
   bool has_time = false;

@@ -3,6 +3,7 @@
 #include "schema/codec/deletion_fields.h"
 #include "schema/codec/fields.h"
 #include "schema/codec/gate_fields.h"
+#include "schema/codec/import_fields.h"
 #include "schema/codec/job_order_fields.h"
 #include "schema/codec/maintenance_fields.h"
 
@@ -56,7 +57,7 @@ VECBENCH_JSON(JsonFields);
 VECBENCH_JSON(FindingPatch);
 VECBENCH_JSON(Fleet);
 VECBENCH_JSON(GateReport);
-VECBENCH_JSON(ImportReply);
+VECBENCH_JSON(ImportResult);
 VECBENCH_JSON(IngestReply);
 VECBENCH_JSON(MaintenanceRequest);
 VECBENCH_JSON(MaintenanceWindow);

@@ -130,10 +130,11 @@ const std::vector<Flag>& flags() {
       {"undo", {exclude}, "", "Let the runs count again", none},
       {"undo", {retire}, "", "Put the devices back in service", none},
 
-      {"device", {import}, "ID,..", "The ids of the file's GPUs, in order", list},
+      {"device", {import}, "ID,..", "The ids of the file's GPUs, in order, if the file and --host do not identify them", list},
       {"model", {import}, "TEXT", "The GPUs' model, if the file does not say"},
       {"host", {import}, "NAME", "The GPUs' host, if the file does not say"},
-      {"started-at", {import}, "TIME", "The start time in RFC 3339, if the file does not say"},
+      {"started-at", {import}, "TIME", "The start time, if the file does not say: RFC 3339, now, or mtime for each file's own"},
+      explicit_only({"dry-run", {import}, "", "Only show what would be stored, and where", none}),
 
       {"since", {offenders}, "TIME", "Count the problems that began since this time (90d)"},
       {"min-problems", {offenders}, "N", "The fewest problems for which a device is listed (2)"},

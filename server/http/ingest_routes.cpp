@@ -13,6 +13,24 @@ Heartbeat heartbeat_in(const Request& request) {
   return parse_heartbeat(request.body);
 }
 
+ImportOptions import_options(const Query& query) {
+  ImportOptions options{.devices = query.list("device"),
+                        .model = query.text("model"),
+                        .host = query.text("host"),
+                        .default_time = query.parse("modified_at", parse_time)};
+  const auto word = query.word("started_at");
+  if (word == "mtime") {
+    throw invalid("started_at",
+                  "cannot be mtime, since a request has no file time. Give that as modified_at.");
+  }
+  if (word == "now") {
+    options.default_time = now();
+  } else {
+    options.started_at = query.parse("started_at", parse_time);
+  }
+  return options;
+}
+
 }  // namespace
 
 Response post_runs(const Request& request) {
@@ -29,12 +47,12 @@ Response post_runs(const Request& request) {
 Response post_import(const Request& request) {
   const auto reservation = request.reserve();
   const Query& query = request.query;
-  // Importing a duplicate returns the stored run, so that needs the scope `read`.
-  return json_response(request.service.ingest.import(
-      request.body,
-      {query.list("device"), query.text("model"), query.text("host"),
-       query.parse("started_at", parse_time)},
-      request.context.access.allows(request.headers, std::array{Scope::read})));
+  // A client that asks for a dry run in another way must not find that it has stored something.
+  if (query.is_empty("dry_run")) throw invalid("dry_run", "must be true or false.");
+  const ImportMode mode{
+      .is_dry_run = query.is_true("dry_run"),
+      .may_read = request.context.access.allows(request.headers, std::array{Scope::read})};
+  return json_response(request.service.ingest.import(request.body, import_options(query), mode));
 }
 
 Response post_heartbeat(const Request& request) {

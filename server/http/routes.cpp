@@ -85,7 +85,7 @@ const std::vector<Route>& routes() {
       {"GET", "/api/v1/imports", {read}, {"limit", "cursor"}, list_imports},
       {"GET", "/api/v1/imports/:id", {read}, {}, get_import},
       {"DELETE", "/api/v1/imports/:id", {admin}, {"dry_run"}, delete_import},
-      {"POST", "/api/v1/imports", {report}, {"device", "model", "host", "started_at"}, post_import, kLargeBodyBytes},
+      {"POST", "/api/v1/imports", {report}, {"device", "model", "host", "started_at", "modified_at", "dry_run"}, post_import, kLargeBodyBytes},
       {.method = "POST", .path = "/api/v1/heartbeats", .scopes = {report}, .query = {"verdicts"}, .handle = post_heartbeat,
        .when_shed = note_refused_heartbeat},
 

@@ -3,89 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <functional>
 #include <set>
 
 #include "schema/codec/json.h"
 #include "schema/codec/posted_runs.h"
+#include "schema/model/imported_run.h"
+#include "schema/util/host_spelling.h"
 #include "schema/util/ids.h"
-#include "server/import/parsing.h"
+#include "server/import/assign_devices.h"
+#include "server/import/device_names.h"
+#include "server/import/measured_devices.h"
+#include "server/import/percent_of_peak.h"
 
 namespace vecbench::importing {
 namespace {
 
-// Returns the number of each draft's GPU, counted in order of appearance.
-std::vector<std::size_t> gpus_of(const std::vector<DraftRun>& drafts) {
-  std::map<std::string, std::size_t> numbers;
-  std::vector<std::size_t> gpus;
-  for (const DraftRun& draft : drafts) {
-    const Device& device = draft.run.device;
-    const std::string name =
-        device.id.empty() ? fmt::format("{}\n{}\n{}", device.host, draft.gpu_index, device.model)
-                          : device.id;
-    gpus.push_back(numbers.try_emplace(name, numbers.size()).first->second);
-  }
-  return gpus;
-}
-
-Problem wrong_count(std::size_t given, std::size_t gpus, std::size_t outputs) {
-  std::string mend = gpus == 1 ? "Give its id" : "Give an id for each, in the file's order";
-  if (outputs > gpus) mend += fmt::format(", or one for each of the {} results", outputs);
-  const std::string found = gpus == 1 ? "one device" : fmt::format("{} devices", gpus);
-  if (given > 0) {
-    return invalid("device", "lists {} id{}, but the file has {}. {}.", given,
-                   given == 1 ? "" : "s", found, mend);
-  }
-  return invalid("device",
-                 "is needed: the file has {}, but no id. {}: a GPU's UUID, "
-                 "as nvidia-smi -L shows it.",
-                 found, mend);
-}
-
-void assign_devices(std::vector<DraftRun>& drafts, const std::vector<std::string>& ids,
-                    bool is_own) {
-  for (const std::string& id : ids) check_id("device", id);
-  const std::vector<std::size_t> gpus = gpus_of(drafts);
-  const std::size_t count = std::ranges::max(gpus) + 1;
-  const std::size_t outputs = is_own ? count : drafts.size();
-  const auto is_named = [](const DraftRun& draft) { return !draft.run.device.id.empty(); };
-  if (ids.empty() && std::ranges::all_of(drafts, is_named)) return;
-  // Outputs that look alike may still come from different cards.
-  if (ids.size() != count && ids.size() != outputs) throw wrong_count(ids.size(), count, outputs);
-
-  std::map<std::string, std::size_t> owners;
-  for (std::size_t i = 0; i < drafts.size(); ++i) {
-    Device& device = drafts[i].run.device;
-    if (device.id.empty()) {
-      device.id = ids[ids.size() == count ? gpus[i] : i];
-    } else if (std::ranges::count(ids, device.id) == 0) {
-      throw invalid("device", "does not list {}, which the file names. Leave the option out.",
-                    quote(device.id));
-    }
-    if (owners.try_emplace(device.id, gpus[i]).first->second != gpus[i]) {
-      throw invalid("device", "gives {} to two of the file's devices. Give each its own id.",
-                    device.id);
-    }
-  }
-}
-
-// "H100" agrees with "NVIDIA H100 80GB HBM3", but "A10" not with "A100".
-bool is_same_model(std::string_view a, std::string_view b) {
-  const auto parts = [](std::string_view name) {
-    std::string text = lower(name);
-    std::ranges::replace(text, '-', ' ');
-    const std::vector<std::string_view> all = words(text);
-    return std::set<std::string>(all.begin(), all.end());
-  };
-  return std::ranges::includes(parts(a), parts(b)) || std::ranges::includes(parts(b), parts(a));
-}
-
-// Either name may have a domain.
-bool is_same_host(std::string_view a, std::string_view b) {
-  const std::string first = lower(a) + ".";
-  const std::string second = lower(b) + ".";
-  return first.starts_with(second) || second.starts_with(first);
-}
+// People and spreadsheets drop the seconds.
+constexpr std::chrono::minutes kOwnTimeTolerance{1};
+// Another tool prints its date at some point of a job that began earlier.
+constexpr std::chrono::minutes kToolTimeTolerance{60};
+// A date without a zone was read as UTC, and zones are up to 14 hours from that.
+constexpr std::chrono::minutes kZoneTolerance = std::chrono::hours(14) + kToolTimeTolerance;
 
 Problem contradiction(const std::string& option, std::string_view given, std::string_view stated) {
   return invalid(option, "is {}, but the file says {}. Leave the option out.", quote(given),
@@ -103,18 +42,81 @@ void apply_option(const std::string& option, const std::optional<std::string>& g
   if (!agree(text, stated)) throw contradiction(option, text, stated);
 }
 
-void apply_time(DraftRun& draft, std::optional<Timestamp> given) {
-  if (!given) {
-    if (draft.has_time) return;
-    throw invalid("started_at",
-                  "is needed: the file does not say when it was measured. Give a "
-                  "time like 2026-03-01T12:00:00Z.");
+void for_each_draft(std::vector<ToolOutput>& outputs, const auto& visit) {
+  for (ToolOutput& output : outputs) {
+    for (DraftRun& draft : output.drafts) visit(output, draft);
   }
-  if (!draft.has_time) draft.run.started_at = *given;
-  // People and spreadsheets drop the seconds.
-  if (std::chrono::abs(draft.run.started_at - *given) >= std::chrono::minutes(1)) {
-    throw contradiction("started_at", format_time(*given), format_time(draft.run.started_at));
+}
+
+// Returns the first date in a log of one job. It then serves for the tools that print none.
+std::optional<Timestamp> date_of_log(std::vector<ToolOutput>& outputs) {
+  std::set<Timestamp> dates;
+  for_each_draft(outputs, [&](const ToolOutput& output, const DraftRun& draft) {
+    if (draft.has_time && !output.tool.empty()) dates.insert(draft.run.started_at);
+  });
+  if (dates.empty() || *dates.rbegin() - *dates.begin() > std::chrono::hours(24))
+    return std::nullopt;
+  return *dates.begin();
+}
+
+void check_time(DraftRun& draft, Timestamp given, bool is_own) {
+  const auto tolerance =
+      is_own ? kOwnTimeTolerance : (draft.lacks_zone ? kZoneTolerance : kToolTimeTolerance);
+  if (std::chrono::abs(draft.run.started_at - given) >= tolerance)
+    throw contradiction("started_at", format_time(given), format_time(draft.run.started_at));
+  if (draft.lacks_zone) draft.run.started_at = given;
+}
+
+void assign_times(std::vector<ToolOutput>& outputs, const ImportOptions& options) {
+  std::optional<Timestamp> time = options.started_at;
+  if (!time) time = date_of_log(outputs);
+  if (!time) time = options.default_time;
+  const bool overrules = options.started_at && !options.measured_on.empty();
+  // The time helps to find a device, so even a draft that is refused for lack of one gets one.
+  for_each_draft(outputs, [&](const ToolOutput&, DraftRun& draft) {
+    if (!draft.has_time || overrules) draft.run.started_at = time.value_or(now());
+  });
+  for_each_draft(outputs, [&](const ToolOutput& output, DraftRun& draft) {
+    if (!has_result(draft) || overrules) return;
+    if (!draft.has_time && !time) {
+      throw invalid("started_at",
+                    "is needed: the file does not say when it was measured. Give a time like "
+                    "2026-03-01T12:00:00Z, or now.");
+    }
+    if (draft.has_time && options.started_at)
+      check_time(draft, *options.started_at, output.tool.empty());
+  });
+}
+
+void apply_model(std::vector<ToolOutput>& outputs, const ImportOptions& options) {
+  for_each_draft(outputs, [&](const ToolOutput& output, DraftRun& draft) {
+    Device& device = draft.run.device;
+    if (has_result(draft) && (device.kind != DeviceKind::node || output.tool.empty()))
+      apply_option("model", options.model, device.model, may_be_same_model);
+  });
+}
+
+void apply_host(std::vector<ToolOutput>& outputs, const ImportOptions& options) {
+  for_each_draft(outputs, [&](const ToolOutput&, DraftRun& draft) {
+    if (has_result(draft) || draft.run.device.host.empty())
+      apply_option("host", options.host, draft.run.device.host, may_be_same_host);
+  });
+}
+
+// Takes every step, and then throws one Problem with the complaints of all that failed.
+void take_all_steps(const std::vector<std::function<void()>>& steps) {
+  std::vector<std::string> complaints;
+  std::string field;
+  for (const auto& step : steps) {
+    try {
+      step();
+    } catch (const Problem& problem) {
+      if (problem.kind() != ProblemKind::invalid) throw;
+      if (complaints.empty()) field = problem.field();
+      complaints.emplace_back(problem.what());
+    }
   }
+  if (!complaints.empty()) throw Problem(ProblemKind::invalid, join(complaints, " "), field);
 }
 
 // Stored ids depend on this, so what it covers must not change between releases.
@@ -129,6 +131,7 @@ std::string derived_id(const Run& run, std::string_view tool) {
                         is_latency ? 0 : m.value.value_or(0), m.time ? m.time->median.count() : 0,
                         m.verified == false);
   }
+  if (run.error) text += fmt::format("\n{}", name_of(run.error->code));
   // FNV-1a, in 128 bits.
   __extension__ using Wide = unsigned __int128;
   Wide hash = Wide{0x6c62272e07bb0142} << 64U | 0x62b821756295c58dU;
@@ -139,27 +142,55 @@ std::string derived_id(const Run& run, std::string_view tool) {
                      static_cast<std::uint64_t>(hash));
 }
 
-}  // namespace
+void finish_foreign_run(Run& run, std::string_view tool, bool was_run_by_us) {
+  for (Measurement& measurement : run.measurements) measurement.key.tool = tool;
+  run.id = derived_id(run, tool);
+  add_percent_of_peak(run);
+  if (was_run_by_us) return;
+  run.labels[kTriggerLabel] = kImportTrigger;
+  run.device.pci_address = full_address(run.device);
+  if (!has_serial(run.device)) run.device.serial.reset();
+}
 
-std::vector<Run> complete_runs(std::vector<DraftRun> drafts, std::string_view tool,
-                               const ImportOptions& options) {
-  assign_devices(drafts, options.devices, tool.empty());
-  std::vector<Run> runs;
-  for (DraftRun& draft : drafts) {
-    Run& run = draft.run;
-    if (run.measurements.empty() && !run.error) continue;
+void add_runs(ToolOutput& output, const ImportOptions& options, DeviceFinder& finder,
+              Imported& imported) {
+  std::set<std::string> seen;
+  for (std::size_t i = 0; i < output.drafts.size(); ++i) {
+    if (!has_result(output.drafts[i])) continue;
+    Run& run = output.drafts[i].run;
     if (is_cpu_id(run.device.id) && run.device.kind == DeviceKind::gpu)
       run.device.kind = DeviceKind::cpu;
-    apply_option("model", options.model, run.device.model, is_same_model);
-    apply_option("host", options.host, run.device.host, is_same_host);
-    apply_time(draft, options.started_at);
-    if (!tool.empty()) {
-      for (Measurement& measurement : run.measurements) measurement.key.tool = tool;
-      run.id = derived_id(run, tool);
+    if (!output.tool.empty()) {
+      // A new card in a known host must not start a second host.
+      if (!finder.with_id(run.device.id)) run.device.host = finder.spelling_of(run.device.host);
+      finish_foreign_run(run, output.tool, !options.measured_on.empty());
     }
-    runs.push_back(std::move(run));
+    if (!seen.insert(to_json(run)).second) continue;
+    imported.runs.push_back(checked_run(run, DeviceNames::optional));
+    imported.origins.push_back(output.origins[i]);
   }
-  return runs;
+}
+
+}  // namespace
+
+void complete_runs(std::vector<ToolOutput> outputs, const ImportOptions& options,
+                   KnownDevices* known, Imported& imported) {
+  if (outputs.empty()) return;
+  for_each_draft(outputs, [](ToolOutput& output, const DraftRun& draft) {
+    const Device& device = draft.run.device;
+    output.origins.push_back(
+        {.is_complete = output.is_lossless && !device.model.empty() && !device.host.empty()});
+  });
+  DeviceFinder finder(known, outputs);
+  if (options.measured_on.empty()) {
+    take_all_steps({[&] { apply_model(outputs, options); }, [&] { apply_host(outputs, options); },
+                    [&] { assign_times(outputs, options); },
+                    [&] { assign_devices(outputs, options.devices, finder); }});
+  } else {
+    for (ToolOutput& output : outputs) assign_measured_devices(output, options, imported.skipped);
+    assign_times(outputs, options);
+  }
+  for (ToolOutput& output : outputs) add_runs(output, options, finder, imported);
 }
 
 }  // namespace vecbench::importing

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "server/import/import.h"
-#include "server/import/readers.h"
+#include "server/import/tool_output.h"
 
 namespace vecbench::importing {
 
-// Gives each draft its device, time and id, from the file and the options. `tool` is empty for our
-// own files. Throws a Problem that names an option which is missing or contradicts the file.
-std::vector<Run> complete_runs(std::vector<DraftRun> drafts, std::string_view tool,
-                               const ImportOptions& options);
+// Gives each draft its device, time and id, and adds it to `imported` as a run. Throws a Problem
+// that names every option which is missing or contradicts the file. `known` may be null.
+void complete_runs(std::vector<ToolOutput> outputs, const ImportOptions& options,
+                   KnownDevices* known, Imported& imported);
 
 }  // namespace vecbench::importing

@@ -6,8 +6,6 @@
 #include <array>
 #include <set>
 
-#include "schema/codec/json.h"
-#include "schema/codec/posted_runs.h"
 #include "schema/util/text.h"
 #include "server/import/complete_runs.h"
 
@@ -36,11 +34,7 @@ constexpr auto kFormats = std::to_array<Format>({
     {"tutorial-csv", read_tutorial_csv, "tutorial"},
 });
 
-bool has_runs(const ParsedRuns& parsed) {
-  return std::ranges::any_of(parsed.drafts, [](const DraftRun& draft) {
-    return !draft.run.measurements.empty() || draft.run.error;
-  });
-}
+bool has_runs(const ParsedRuns& parsed) { return std::ranges::any_of(parsed.drafts, has_result); }
 
 std::vector<std::string> first_distinct(const std::vector<std::string>& messages,
                                         std::size_t most) {
@@ -75,10 +69,10 @@ Problem no_results(const InputFile& file, const Imported& imported) {
 
 }  // namespace
 
-Imported import_runs(std::string_view bytes, const ImportOptions& options) {
+Imported import_runs(std::string_view bytes, const ImportOptions& options, KnownDevices* known) {
   const InputFile file(bytes, options.started_at);
   Imported imported;
-  std::set<std::string> seen;
+  std::vector<ToolOutput> outputs;
   // A batch job's log may hold the output of several tools.
   for (const Format& format : kFormats) {
     ParsedRuns parsed;
@@ -88,11 +82,9 @@ Imported import_runs(std::string_view bytes, const ImportOptions& options) {
     imported.skipped.insert(imported.skipped.end(), parsed.skipped.begin(), parsed.skipped.end());
     if (!has_runs(parsed)) continue;
     imported.is_lossless = imported.is_lossless && format.is_lossless;
-    for (const Run& run : complete_runs(std::move(parsed.drafts), format.tool, options)) {
-      if (!seen.insert(to_json(run)).second) continue;
-      imported.runs.push_back(checked_run(run, DeviceNames::optional));
-    }
+    outputs.push_back({format.tool, format.is_lossless, std::move(parsed.drafts)});
   }
+  complete_runs(std::move(outputs), options, known, imported);
   if (imported.runs.empty()) throw no_results(file, imported);
   if (const auto& why = file.bad_json) imported.skipped.push_back(*why);
   imported.skipped = first_distinct(imported.skipped, kMaxMessages);

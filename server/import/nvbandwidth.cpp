@@ -116,6 +116,8 @@ void add_nvbandwidth(const NvbandwidthOutput& output, ParsedRuns& parsed) {
         .run = {.device = {.model = device.substr(0, address), .host = output.host},
                 .environment = output.environment},
         .gpu_index = fmt::format("{}{}", parsed.drafts.size() - first, device.substr(address))};
+    if (address < device.size() && device.ends_with(')'))
+      draft.run.device.pci_address = device.substr(address + 2, device.size() - address - 3);
     if (!output.version.empty()) draft.run.labels["tool_version"] = output.version;
     parsed.add(std::move(draft));
   }

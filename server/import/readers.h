@@ -12,7 +12,8 @@ namespace vecbench::importing {
 struct DraftRun {
   Run run;
   bool has_time = false;
-  std::string gpu_index;  // Tells its GPU from others of the same model and host.
+  std::string gpu_index;    // Tells its GPU from others of the same model and host.
+  bool lacks_zone = false;  // Whether its time had no zone, and was read as UTC.
 };
 
 // Collects what a reader finds in a file. A few bytes of input can make a whole measurement, so

@@ -31,7 +31,7 @@ struct Service {
         device_queries(database, inventory, catalog, policy),
         committer(database, policy),
         replays(database, committer),
-        ingest(committer, device_queries),
+        ingest(database, committer, device_queries),
         deletions(database, device_queries, policy),
         findings(database, committer),
         liveness(database, committer, policy),

@@ -164,12 +164,15 @@ void describe_by_remaining_runs(Connection& db, const std::string& device_id) {
   const Sql forget(
       "UPDATE devices SET described_at = 0, described_by = '', driver = NULL, labelled_at = 0, "
       "labels = iif(id IN (SELECT device_id FROM heartbeats), labels, '{}') WHERE id = ? AND "
-      "EXISTS (SELECT 1 FROM runs CROSS JOIN runs_to_delete USING (device_seq) "
-      "WHERE runs.id = described_by AND run_seq = runs.seq)",
-      device_id);
+      "(described_by = ? OR EXISTS (SELECT 1 FROM runs CROSS JOIN runs_to_delete "
+      "USING (device_seq) WHERE runs.id = described_by AND run_seq = runs.seq))",
+      device_id, kDescribedByImports);
   if (db.execute(forget) == 0 || remaining.empty()) return;
-  db.execute("UPDATE devices SET document = ?, platform = NULL, older_fields = NULL WHERE id = ?",
-             to_json(Device{.id = device_id}), device_id);
+  // The first of the device's own runs takes over from any imported ones, as it did on arrival.
+  db.execute(
+      "UPDATE devices SET document = ?, platform = NULL, older_fields = NULL, described_by = ? "
+      "WHERE id = ?",
+      to_json(Device{.id = device_id, .host = kUnknownName}), kDescribedByImports, device_id);
   for (const std::int64_t seq : std::views::reverse(remaining)) {
     const Run run = run_at(db, seq);
     const analysis::Description described = analysis::description_in(run);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "schema/codec/json.h"
+#include "schema/model/imported_run.h"
+#include "schema/util/host_spelling.h"
 #include "schema/util/short_ids.h"
 #include "server/analysis/host_names.h"
 #include "server/analysis/plausibility.h"
@@ -65,6 +67,8 @@ struct DeviceRow {
   std::optional<std::string> platform;
   std::optional<std::string> older_fields;
 
+  [[nodiscard]] bool is_only_imported() const { return described.second == kDescribedByImports; }
+
   [[nodiscard]] analysis::Description description() const {
     return {from_json<Device>(document), platform, described.first,
             analysis::field_times_from(older_fields)};
@@ -119,6 +123,39 @@ Labels merge_labels(Labels labels, const Labels& added) {
   return labels;
 }
 
+// Another tool may spell the host in its own way, or not know it.
+bool is_other_host(const DeviceRow& known, const std::string& host) {
+  if (!known.is_only_imported()) return !analysis::is_same_host(host, known.host);
+  return known.host != kUnknownName && !may_be_same_host(host, known.host);
+}
+
+void update_last_run(Connection& db, std::int64_t seq, Timestamp at) {
+  db.execute(
+      "UPDATE devices SET last_run_at = iif(?1 <= ?2 AND last_run_at > ?2, ?1, "
+      "coalesce(max(last_run_at, ?1), ?1)) WHERE seq = ?3",
+      at, latest_plausible_time(), seq);
+}
+
+// Another tool's run describes a device only until the device has reported itself. After that, it
+// can only supply a model or host that is still unknown.
+DeviceUpdate update_by_import(Connection& db, DeviceRow known, const DeviceReport& report) {
+  const Device stored = from_json<Device>(known.document);
+  Device device = known.is_only_imported() ? report.device : stored;
+  if (device.model == kUnknownName) device.model = report.device.model;
+  device.host = stored.host == kUnknownName ? report.device.host : stored.host;
+  if (to_json(device) != to_json(stored)) {
+    const Timestamp at = known.described.first;
+    save_description(db, known, {device, {}, {}, at, report.run_id, false, known.platform}, true);
+  }
+  if (known.is_only_imported() && report.driver) {
+    db.execute(
+        "UPDATE devices SET driver = ? WHERE seq = ? AND (driver IS NULL OR last_run_at <= ?)",
+        report.driver, known.update.seq, report.at);
+  }
+  update_last_run(db, known.update.seq, report.at);
+  return known.update;
+}
+
 }  // namespace
 
 void insert_new_device(Connection& db, const Device& device) {
@@ -136,11 +173,17 @@ analysis::Description description_of(Connection& db, const std::string& id) {
 DeviceUpdate update_device(Connection& db, const DeviceReport& report) {
   const Device& device = report.device;
   std::optional<DeviceRow> found = find_known(db, device.id);
+  const bool is_import = report.run_id && is_imported(report.labels);
   if (!found) {
     insert_new_device(db, device);
+    if (is_import) {
+      db.execute("UPDATE devices SET described_by = ? WHERE id = ?", kDescribedByImports,
+                 device.id);
+    }
     found = find_known(db, device.id);
   }
   DeviceRow known = std::move(found).value_or(DeviceRow());
+  if (is_import) return update_by_import(db, std::move(known), report);
 
   // A future-dated report gives way to any report with a plausible date.
   const Timestamp limit = latest_plausible_time();
@@ -150,13 +193,15 @@ DeviceUpdate update_device(Connection& db, const DeviceReport& report) {
 
   const std::pair described(report.at, report.run_id.value_or(""));
   const bool is_newest = described >= known.described;
-  known.update.has_moved = is_newest && !analysis::is_same_host(device.host, known.host);
-  const bool replaces = is_newest && (report.run_id || known.update.has_moved);
+  known.update.has_moved = is_newest && is_other_host(known, device.host);
+  const bool replaces =
+      is_newest && (report.run_id || known.update.has_moved || known.is_only_imported());
   save_description(db, known, report, replaces);
   if (replaces) known.described = described;
 
   Labels labels = report.labels;
   labels.erase(kTriggerLabel);
+  if (report.run_id) labels.erase(kToolVersionLabel);
   // A card that has moved must not stay in its old rack.
   const bool relabels =
       report.at >= std::max(known.labelled_at, labels_repeated_at(db, device.id)) &&

@@ -11,6 +11,9 @@
 // Stores the latest description of every device ever seen. Returned records have `local` unset.
 namespace vecbench::store {
 
+// The `described_by` of a device that only other tools' runs have described. No run has this id.
+inline constexpr const char* kDescribedByImports = "(imports)";
+
 // Inserts the device, unless it is already stored.
 void insert_new_device(Connection& db, const Device& device);
 
@@ -35,6 +38,7 @@ struct DeviceUpdate {
 
 // Merges the report into what is known: each field comes from the newest report that gives it. A
 // heartbeat knows less than a run, so it only fills gaps, unless the device has moved.
+// Another tool's imported run changes nothing that the device has reported itself.
 DeviceUpdate update_device(Connection& db, const DeviceReport& report);
 
 // Returns what is known of a stored device.

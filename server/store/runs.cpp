@@ -3,6 +3,8 @@
 #include <mutex>
 
 #include "schema/codec/json.h"
+#include "schema/model/imported_run.h"
+#include "schema/util/host_spelling.h"
 #include "server/analysis/host_names.h"
 #include "server/store/deletion_progress.h"
 #include "server/store/environments.h"
@@ -196,14 +198,25 @@ std::vector<GroupCount> count_runs(Connection& db, const RunFilter& filter, cons
 }
 
 std::vector<HostPeriod> host_periods_of(Connection& db, const std::string& device_id) {
-  Sql sql("SELECT host, started_at FROM runs CROSS JOIN origins ON origins.seq = origin_seq");
+  Sql sql("SELECT host, started_at, labels ->> ? IS ?", kTriggerLabel, kImportTrigger);
+  sql.add("FROM runs CROSS JOIN origins ON origins.seq = origin_seq");
   Rows rows = db.query(add_filter(sql, {.device_id = device_id}).add("ORDER BY epoch, started_at"));
   std::vector<HostPeriod> periods;
+  bool has_own_run = false;
   while (rows.next()) {
     const Timestamp time = rows.time(1);
     const std::string host(rows.text(0));
-    if (periods.empty() || !analysis::is_same_host(periods.back().host, host))
+    const bool is_own = rows.integer(2) == 0;
+    if (periods.empty()) periods.push_back({host, time});
+    // Only the device's own runs can show a move, and their spelling of the host is the right one.
+    const std::string last = periods.back().host;
+    const bool may_be_same =
+        last == kUnknownName || host == kUnknownName || may_be_same_host(last, host);
+    if (!is_own && !may_be_same) continue;
+    if (!has_own_run && may_be_same && (is_own || last == kUnknownName)) periods.back().host = host;
+    if (is_own && !analysis::is_same_host(periods.back().host, host))
       periods.push_back({host, time});
+    has_own_run = has_own_run || is_own;
     periods.back().last_run_at = time;
     ++periods.back().runs;
   }

@@ -66,7 +66,7 @@ struct ServiceFixture : TempDirectory {
   DeviceQueries device_queries{database, inventory, catalog, policy};
   GroupCommitter committer{database, policy};
   DeferredReplays replays{database, committer};
-  RunIngest ingest{committer, device_queries};
+  RunIngest ingest{database, committer, device_queries};
   FindingService findings{database, committer};
   DeviceLiveness liveness{database, committer, policy};
   FleetQueries fleet_queries{database, device_queries, policy};

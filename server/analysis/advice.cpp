@@ -8,6 +8,7 @@
 #include "server/analysis/cause.h"
 #include "server/analysis/faults.h"
 #include "server/analysis/gpu_count.h"
+#include "server/analysis/slow_links.h"
 #include "server/analysis/units.h"
 
 namespace vecbench::analysis {
@@ -32,6 +33,17 @@ std::optional<Action> action_for(Trouble trouble) {
   return std::nullopt;
 }
 
+Advice advice_on_slow_link(const Finding& finding) {
+  if (finding.device_id == node_device(finding.host).id) {
+    return {Action::reboot,
+            "Check `nvidia-smi nvlink -s` and the fabric manager's log, then drain the node and "
+            "reboot it. If the links stay slow, reseat their bridges and cards."};
+  }
+  return {Action::reseat,
+          "Compare the card's links with the others' in `nvidia-smi nvlink -s` and `nvidia-smi "
+          "-q`. Drain the node, power it off, and reseat the card and any bridge."};
+}
+
 Advice advice_on_slowdown(const Finding& finding, const Policy& policy) {
   if (const auto action = action_for(trouble_in(finding.cause))) return {*action};
   for (const Setting& setting : kFleetSettings) {
@@ -47,6 +59,7 @@ Advice advice_on_slowdown(const Finding& finding, const Policy& policy) {
             "vendor."};
   if (finding.series && finding.series->threads)
     return {Action::reboot, "Look for other work on the host. If there is none, reboot it."};
+  if (is_slow_link(finding)) return advice_on_slow_link(finding);
   if (std::ranges::count(finding.affects, Component::link) > 0) return {Action::reseat};
   return {Action::reset_gpu,
           "Drain the GPU, reset it, and run `vecbench check`. If it stays slow, replace it."};
@@ -137,6 +150,8 @@ std::optional<Component> component_of(const SeriesKey& key) {
     return Component::compute;
   if (std::ranges::count(kMemoryBenchmarks, key.benchmark) > 0) return Component::memory;
   if (key.benchmark == "h2d" || key.benchmark == "d2h") return Component::link;
+  if (key.tool == "nvbandwidth" && !key.benchmark.starts_with("device_local"))
+    return Component::link;
   const bool is_transfer = short_form_traits(key).depends_on_host && key.benchmark != "launch";
   return is_transfer ? std::optional(Component::link) : std::nullopt;
 }

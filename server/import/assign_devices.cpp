@@ -123,13 +123,24 @@ void assign_found(ToolOutput& output, const std::vector<FileGpu>& gpus, DeviceFi
   }
 }
 
+// nvbandwidth lists all GPUs even if --pair chose two, so the ids may be of those with results.
+std::vector<FileGpu> gpus_to_list(const ToolOutput& output, const Ids& ids) {
+  std::vector<FileGpu> all = gpus_of(output);
+  if (output.tool != "nvbandwidth" || ids.size() >= all.size()) return all;
+  std::vector<FileGpu> measured = all;
+  std::erase_if(measured, [&](const FileGpu& gpu) {
+    return std::ranges::none_of(gpu, [&](std::size_t i) { return has_result(output.drafts[i]); });
+  });
+  return measured.empty() || measured.size() == ids.size() ? measured : all;
+}
+
 // The ids are for those tools whose GPUs they fit. A log may have other tools, with other GPUs.
 void assign_gpus(std::vector<ToolOutput>& outputs, const Ids& ids, DeviceFinder& finder) {
   std::vector<ToolOutput*> others;
   std::optional<Problem> first_misfit;
   bool is_list_used = false;
   for (ToolOutput& output : outputs) {
-    const std::vector<FileGpu> gpus = gpus_of(output);
+    const std::vector<FileGpu> gpus = gpus_to_list(output, ids);
     if (gpus.empty()) continue;
     const auto problem = ids.empty() ? std::nullopt : misfit(output, gpus, ids);
     if (!first_misfit) first_misfit = problem;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "server/import/babelstream_output.h"
+#include "server/import/cuda_errors.h"
 #include "server/import/number_parser.h"
 #include "server/import/parsing.h"
 #include "server/import/readers.h"
@@ -147,17 +148,33 @@ void infer_n(const BabelStreamOutput& output, std::uint64_t element_bytes, Measu
        fmt::format("BabelStream printed no n. This one fits its array of {}.", output.array_size)});
 }
 
-void apply_validation(const BabelStreamOutput& output, Measurement& m) {
-  const double sum_error = m.key.benchmark == "dot" ? output.sum_error.value_or(0) : 0;
-  // Up to 5.0 the sum must be right to 1e-8, which is finer than a float.
-  const bool is_rounding = m.key.dtype == "f32" && sum_error < 1e-4;
-  if (output.has_wrong_arrays || (sum_error > 0 && !is_rounding)) {
+// BabelStream allows the sum less error than adding up so many numbers in another order can give.
+bool has_wrong_sum(const BabelStreamOutput& output, std::optional<std::uint64_t> element_bytes) {
+  return output.sum_error >= (element_bytes == 4 ? 1e-4 : 1e-7);
+}
+
+Measurement measurement_for(const BabelStreamOutput& output, const Result& result,
+                            std::string_view benchmark) {
+  std::string variant = output.implementation.empty() ? "default" : output.implementation;
+  std::ranges::replace(variant, ' ', '_');
+  if (!output.memory.empty()) variant += "_" + output.memory;
+  if (result.is_mean) variant += "_triad_only";
+  const std::uint64_t bytes = result.element_bytes.value_or(0);
+  Measurement m{
+      .key = {std::string(benchmark), variant, bytes == 4 ? "f32" : "f64", result.n.value_or(0)}};
+  if (!result.n && bytes > 0) infer_n(output, bytes, m);
+  m.traits = memory_traits(m.key.n);
+  const bool is_dot = benchmark == "dot";
+  if (output.has_wrong_arrays || (is_dot && has_wrong_sum(output, result.element_bytes))) {
     m.verified = false;
-    m.value.reset();
-  } else if (sum_error > 0) {
-    m.notes.push_back(
-        {"sum_rounded", "BabelStream refused the sum, but by no more than floats round."});
+    return m;
   }
+  m.value = round_off(result.bytes_per_second / 1e9);
+  if (is_dot && output.sum_error) {
+    m.notes.push_back(
+        {"sum_rounded", "BabelStream refused the sum, but by no more than such a sum rounds."});
+  }
+  return m;
 }
 
 void add_measurement(const BabelStreamOutput& output, const Result& result, Run& run,
@@ -166,23 +183,37 @@ void add_measurement(const BabelStreamOutput& output, const Result& result, Run&
     parsed.skip(result.line, "it has no known kernel or no rate");
     return;
   }
-  std::string variant = output.implementation.empty() ? "default" : output.implementation;
-  std::ranges::replace(variant, ' ', '_');
-  if (!output.memory.empty()) variant += "_" + output.memory;
-  if (result.is_mean) variant += "_triad_only";
-  const std::uint64_t bytes = result.element_bytes.value_or(0);
-  Measurement m{.key = {std::string(result.kernel->benchmark), variant, bytes == 4 ? "f32" : "f64",
-                        result.n.value_or(0)},
-                .value = round_off(result.bytes_per_second / 1e9)};
-  if (!result.n && bytes > 0) infer_n(output, bytes, m);
-  if (m.key.n == 0 || (bytes != 4 && bytes != 8)) {
+  Measurement m = measurement_for(output, result, result.kernel->benchmark);
+  if (m.key.n == 0 || (result.element_bytes != 4 && result.element_bytes != 8)) {
     throw bad_line(result.line,
                    "the size or the precision of BabelStream's arrays is not given. Import its "
                    "whole output, or run it with --csv.");
   }
-  apply_validation(output, m);
-  m.traits = memory_traits(m.key.n);
   parsed.add(run, std::move(m));
+}
+
+// Keeps a failed check whose kernel has no row, as when BabelStream stops before its table.
+void add_failure_without_row(const BabelStreamOutput& output, const std::vector<Result>& results,
+                             Run& run, ParsedRuns& parsed) {
+  if (std::ranges::any_of(run.measurements, &Measurement::is_wrong)) return;
+  const Result like = results.empty() ? Result{.is_mean = output.is_triad_only,
+                                               .n = output.n,
+                                               .element_bytes = output.element_bytes}
+                                      : results.front();
+  Measurement m = measurement_for(output, like, output.has_wrong_arrays ? "triad" : "dot");
+  if (m.is_wrong()) parsed.add(run, std::move(m));
+}
+
+void add_run(const BabelStreamOutput& output, const std::vector<Result>& results,
+             ParsedRuns& parsed) {
+  DraftRun draft{.run = {.device = {.model = output.model},
+                         .environment = {.cuda_driver = output.cuda_driver}},
+                 .gpu_index = output.gpu_index};
+  if (!output.version.empty()) draft.run.labels["tool_version"] = output.version;
+  if (results.empty()) draft.run.error = hardware_failure_in("BabelStream", output.error);
+  Run& run = parsed.add(std::move(draft)).run;
+  for (const Result& result : results) add_measurement(output, result, run, parsed);
+  add_failure_without_row(output, results, run, parsed);
 }
 
 }  // namespace
@@ -194,20 +225,16 @@ void read_babelstream(const InputFile& file, ParsedRuns& parsed) {
       add_csv_results(table, tables.emplace_back(), parsed);
     }
     std::erase_if(tables, [](const auto& results) { return results.empty(); });
-    if (tables.empty()) {
-      const bool failed = output.has_wrong_arrays || output.sum_error;
-      parsed.skip(at_line(output.lines.front(),
-                          failed ? "this output failed BabelStream's validation, and has no table."
-                                 : "this output of BabelStream has no results."));
+    for (const std::vector<Result>& results : tables) add_run(output, results, parsed);
+    if (!tables.empty()) continue;
+    if (output.has_wrong_arrays || has_wrong_sum(output, output.element_bytes) ||
+        hardware_failure_in("BabelStream", output.error)) {
+      add_run(output, {}, parsed);
+      continue;
     }
-    for (const std::vector<Result>& results : tables) {
-      DraftRun draft{.run = {.device = {.model = output.model},
-                             .environment = {.cuda_driver = output.cuda_driver}},
-                     .gpu_index = output.gpu_index};
-      if (!output.version.empty()) draft.run.labels["tool_version"] = output.version;
-      Run& run = parsed.add(std::move(draft)).run;
-      for (const Result& result : results) add_measurement(output, result, run, parsed);
-    }
+    std::string why = output.error.empty() ? "" : fmt::format(" It says {}.", quote(output.error));
+    if (output.sum_error) why = " It refused a sum that is only rounded. Pass --silence-errors.";
+    parsed.skip(at_line(output.lines.front(), "this output of BabelStream has no results." + why));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "server/import/parsing.h"
 
@@ -38,14 +39,47 @@ void read_device(std::string_view text, BabelStreamOutput& output) {
   output.model = name.substr(0, name.find('"'));
 }
 
+// Returns the number that follows a label such as "diff=", if it is finite.
+std::optional<double> number_after(std::string_view text, std::string_view label) {
+  const std::size_t at = text.find(label);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = trim(text.substr(at + label.size()));
+  return to_real(rest.substr(0, rest.find_first_of(" \t,;)")));
+}
+
+// Returns the relative error in a failed check of the sum, or 1 if the line has none.
+double sum_error_in(std::string_view text) {
+  const auto difference = number_after(text, "diff=");
+  const auto largest = number_after(text, "largest=");
+  if (difference && largest && *largest > 0) return *difference / *largest;
+  const auto error = number_after(text, "relative error=");
+  return std::abs(error ? *error : number_after(text, "Error ").value_or(1));
+}
+
 void read_failure(std::string_view text, BabelStreamOutput& output) {
-  if (const auto error = after_prefix(text, "Validation failed on sum. Error")) {
-    output.sum_error = to_real(*error).value_or(1);
-  } else if (after_prefix(text, "FAILED validation of sum")) {
-    output.sum_error = 1;
-  } else if (after_prefix(text, "Validation failed") || after_prefix(text, "FAILED validation")) {
-    output.has_wrong_arrays = true;
+  auto subject = after_prefix(text, "Validation failed on ");
+  if (!subject) subject = after_prefix(text, "FAILED validation of ");
+  if (subject) {
+    const std::string name = lower(subject->substr(0, subject->find_first_of("[.: ")));
+    if (name == "sum") output.sum_error = sum_error_in(text);
+    if (name == "a" || name == "b" || name == "c") output.has_wrong_arrays = true;
+  } else if (output.sum_error && after_prefix(text, "Sum was ")) {
+    // Up to 3.4 the error on the line before is absolute, so the two sums are used instead.
+    const auto is = number_after(text, " was ");
+    const auto should = number_after(text, " should be ");
+    if (is && should && *should != 0) output.sum_error = std::abs((*is - *should) / *should);
+  } else if (!output.has_table && output.error.empty() && after_prefix(text, "Error")) {
+    output.error = text;
   }
+}
+
+bool has_failed_check(const BabelStreamOutput& output) {
+  return output.has_wrong_arrays || output.sum_error;
+}
+
+void add_failed_checks(const BabelStreamOutput& from, BabelStreamOutput& to) {
+  to.has_wrong_arrays = to.has_wrong_arrays || from.has_wrong_arrays;
+  to.sum_error = std::max(to.sum_error, from.sum_error);
 }
 
 void read_line(std::string_view text, BabelStreamOutput& output) {
@@ -91,18 +125,20 @@ std::vector<BabelStreamOutput> babelstream_outputs(Lines lines) {
     outputs.back().lines = lines.subspan(start, i + 1 - start);
     read_line(text, outputs.back());
   }
+  // Failures go to stderr, which a log may hold before the banner, within the table or after it.
   std::vector<BabelStreamOutput> found;
   for (const BabelStreamOutput& output : outputs) {
     if (output.has_banner || output.has_table) {
       found.push_back(output);
     } else if (!found.empty()) {
-      // Failures go to stderr, which a log may hold after the table, or within it.
       BabelStreamOutput& last = found.back();
       last.lines = {last.lines.data(), output.lines.data() + output.lines.size()};
-      last.has_wrong_arrays = last.has_wrong_arrays || output.has_wrong_arrays;
-      if (output.sum_error) last.sum_error = output.sum_error;
+      add_failed_checks(output, last);
     }
   }
+  // With --csv there is no banner, and from 5.0 on no table follows a failure.
+  if (found.empty() && has_failed_check(outputs.front())) return {outputs.front()};
+  if (!found.empty()) add_failed_checks(outputs.front(), found.front());
   return found;
 }
 

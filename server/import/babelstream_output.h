@@ -24,6 +24,7 @@ struct BabelStreamOutput {
 
   bool has_wrong_arrays = false;
   std::optional<double> sum_error;  // The relative error of a dot product that failed its check.
+  std::string_view error;           // The line with which it stopped before its table, if any.
 };
 
 // Splits a log into the outputs that it holds.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "server/import/cuda_errors.h"
 #include "server/import/parsing.h"
 #include "server/import/readers.h"
 
@@ -43,10 +44,13 @@ class BandwidthTestParser {
       lists_devices_ = true;
     } else if (const auto device = after_prefix(text, "Device ");
                device && lists_devices_ && contains(text, ": ")) {
+      ++listed_devices_;
       next_.gpu_index = device->substr(0, device->find(':'));
       next_.run.device.model = trim(text.substr(text.find(": ") + 2));
     } else if (after_prefix(text, "bandwidthTest-H2D") || after_prefix(text, "bandwidthTest-D2")) {
       read_csv(line, text, key);
+    } else if (after_prefix(text, "CUDA error at") && contains(key, "bandwidthtest")) {
+      read_error(text);
     } else {
       lists_devices_ = false;
       read_text(line, text, key);
@@ -57,7 +61,25 @@ class BandwidthTestParser {
   void begin_output() {
     next_ = {};
     transfer_ = {};
+    listed_devices_ = 0;
     has_draft_ = false;
+  }
+
+  // Reads `CUDA error at bandwidthTest.cu:686 code=214(cudaErrorECCUncorrectable) "cudaMemcpy"`.
+  void read_error(std::string_view text) {
+    const auto failure = hardware_failure_in("bandwidthTest", text);
+    if (!failure) {
+      parsed_.skip(fmt::format("bandwidthTest stopped: {}.", quote(text)));
+    } else if (listed_devices_ > 1) {
+      parsed_.add({.run = {.device = {.kind = DeviceKind::node}, .error = failure}});
+    } else {
+      current_run().error = failure;
+    }
+  }
+
+  Run& current_run() {
+    if (!std::exchange(has_draft_, true)) parsed_.add(next_);
+    return parsed_.drafts.back().run;
   }
 
   void read_csv(const Line& line, std::string_view text, const std::string& key) {
@@ -131,14 +153,14 @@ class BandwidthTestParser {
                             is_local ? "memcpy" : transfer_.memory, "u8", bytes}};
       m.traits = is_local ? memory_traits(bytes) : FigureTraits{.depends_on_host = true};
       set_rate(line, value, m);
-      if (!std::exchange(has_draft_, true)) parsed_.add(next_);
-      parsed_.add(parsed_.drafts.back().run, std::move(m));
+      parsed_.add(current_run(), std::move(m));
     }
   }
 
   ParsedRuns& parsed_;
   DraftRun next_;  // The current output's draft, which its first result adds.
   Transfer transfer_;
+  int listed_devices_ = 0;
   bool has_draft_ = false;
   bool lists_devices_ = false;
   bool is_early_sdk_ = false;

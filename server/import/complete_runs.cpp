@@ -9,11 +9,13 @@
 #include "schema/codec/json.h"
 #include "schema/codec/posted_runs.h"
 #include "schema/model/imported_run.h"
+#include "schema/util/enum_names.h"
 #include "schema/util/host_spelling.h"
 #include "schema/util/ids.h"
 #include "server/import/assign_devices.h"
 #include "server/import/device_names.h"
 #include "server/import/measured_devices.h"
+#include "server/import/nvbandwidth.h"
 #include "server/import/percent_of_peak.h"
 
 namespace vecbench::importing {
@@ -154,6 +156,7 @@ void finish_foreign_run(Run& run, std::string_view tool, bool was_run_by_us) {
 
 void add_runs(ToolOutput& output, const ImportOptions& options, DeviceFinder& finder,
               Imported& imported) {
+  const std::size_t first = imported.runs.size();
   std::set<std::string> seen;
   for (std::size_t i = 0; i < output.drafts.size(); ++i) {
     if (!has_result(output.drafts[i])) continue;
@@ -169,6 +172,7 @@ void add_runs(ToolOutput& output, const ImportOptions& options, DeviceFinder& fi
     imported.runs.push_back(checked_run(run, DeviceNames::optional));
     imported.origins.push_back(output.origins[i]);
   }
+  if (output.tool == "nvbandwidth") name_link_peers(std::span(imported.runs).subspan(first));
 }
 
 }  // namespace

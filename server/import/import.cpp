@@ -30,6 +30,7 @@ constexpr auto kFormats = std::to_array<Format>({
     {"nvbandwidth-text", read_nvbandwidth_text, "nvbandwidth"},
     {"nvbandwidth-json", read_nvbandwidth_json, "nvbandwidth"},
     {"nvbench-json", read_nvbench, "nvbench"},
+    {"nvbench-csv", read_nvbench_csv, "nvbench"},
     {"bandwidthtest", read_bandwidth_test, "bandwidthtest"},
     {"tutorial-csv", read_tutorial_csv, "tutorial"},
 });
@@ -62,7 +63,7 @@ Problem no_results(const InputFile& file, const Imported& imported) {
   }
   return {ProblemKind::invalid,
           "The file's format is not recognised. These are: BabelStream (text, CSV), nvbandwidth "
-          "(text, JSON), nvbench (JSON), bandwidthTest (text, CSV), a CSV with the columns N, "
+          "(text, JSON), nvbench (JSON, CSV), bandwidthTest (text, CSV), a CSV with the columns N, "
           "BlockSize, Time(ms), Bandwidth(GB/s), and vecbench's own JSON and CSV, which needs the "
           "columns run_id, benchmark, value, unit and better. Save a spreadsheet as CSV first."};
 }

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "server/import/nvbandwidth.h"
 #include "server/import/parsing.h"
 
@@ -7,15 +5,18 @@ namespace vecbench::importing {
 namespace {
 
 // Reads "0: NVIDIA H100 80GB HBM3 (00000000:00:06): (node17)". Before 0.8 there is no host.
-void add_device(std::string_view entry, NvbandwidthOutput& output) {
+NvbandwidthGpu gpu_in_entry(std::string_view entry, std::size_t index) {
+  if (auto process = nvbandwidth_process_in(entry)) return std::move(*process);
+  NvbandwidthGpu gpu{.index = std::to_string(index)};
   const std::size_t colon = entry.find(':');
   if (all_digits(entry.substr(0, colon))) entry = trim(entry.substr(colon + 1));
   if (const std::size_t at = entry.rfind(": (");
       at != std::string_view::npos && entry.ends_with(')')) {
-    output.host = entry.substr(at + 3, entry.size() - at - 4);
+    gpu.host = entry.substr(at + 3, entry.size() - at - 4);
     entry = entry.substr(0, at);
   }
-  output.devices.emplace_back(entry);
+  gpu.name = entry;
+  return gpu;
 }
 
 void add_test(const Json& test, NvbandwidthOutput& output, ParsedRuns& parsed) {
@@ -26,8 +27,8 @@ void add_test(const Json& test, NvbandwidthOutput& output, ParsedRuns& parsed) {
     return;
   }
   if (status != "passed" || test.contains("error")) {
-    parsed.skip(fmt::format("{} was left out: nvbandwidth says {}.", quote(matrix.test),
-                            quote(test.contains("error") ? text_at(test, "error") : status)));
+    if (test.contains("error")) output.errors.push_back(text_at(test, "error"));
+    output.matrices.push_back(std::move(matrix));
     return;
   }
   for (const Json& row : test.value("bandwidth_matrix", Json::array())) {
@@ -35,7 +36,7 @@ void add_test(const Json& test, NvbandwidthOutput& output, ParsedRuns& parsed) {
     for (const Json& cell : row) cells.push_back(text_of(cell));
   }
   // Tests in both directions put three matrices in one: each direction's, then the total.
-  const auto gpus = std::ssize(output.devices);
+  const auto gpus = std::ssize(output.gpus);
   if (contains(matrix.description, " Total ") && std::ssize(matrix.rows) == 3 * gpus) {
     matrix.rows.erase(matrix.rows.begin(), matrix.rows.end() - gpus);
   }
@@ -53,10 +54,9 @@ void read_nvbandwidth_json(const InputFile& file, ParsedRuns& parsed) {
         .environment = {.cuda_runtime = cuda_version_of(text_at(json, "CUDA Runtime Version"))}};
     if (std::string driver = text_at(json, "Driver Version"); !driver.empty())
       output.environment.driver = std::move(driver);
-    if (json.contains("error"))
-      parsed.skip(fmt::format("nvbandwidth says {}.", quote(text_at(json, "error"))));
+    if (json.contains("error")) output.errors.push_back(text_at(json, "error"));
     for (const Json& entry : json.value("GPU Device list", Json::array()))
-      add_device(text_of(entry), output);
+      output.gpus.push_back(gpu_in_entry(text_of(entry), output.gpus.size()));
     for (const Json& test : json.value("testcases", Json::array())) add_test(test, output, parsed);
     add_nvbandwidth(output, parsed);
   }

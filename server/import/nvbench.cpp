@@ -1,3 +1,5 @@
+#include "server/import/nvbench.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,8 +8,8 @@
 #include <map>
 
 #include "schema/util/hostlist.h"
+#include "server/import/cuda_errors.h"
 #include "server/import/parsing.h"
-#include "server/import/readers.h"
 
 // Imports the "cold" figures of nvbench's JSON: single launches, each after the L2 is flushed. The
 // rate comes from their mean time. A benchmark that declares no bytes gives a latency.
@@ -143,14 +145,17 @@ DraftRun draft_for(const Json& document, const Json& id) {
 }
 
 std::string skip_message(const Json& state, const std::string& benchmark) {
-  const std::string why = state.value("is_skipped", false)
-                              ? "nvbench skipped it: " + quote(state.value("skip_reason", ""))
-                              : "it has no cold GPU time";
+  std::string why =
+      state.value("is_skipped", false) ? "nvbench skipped it" : "it has no cold GPU time";
+  if (const std::string reason = text_at(state, "skip_reason"); !reason.empty())
+    why += ": " + quote(reason);
   return fmt::format("{} of {} was left out, since {}.", quote(state.value("name", "")),
                      quote(benchmark), why);
 }
 
-void read_document(const Json& document, ParsedRuns& parsed) {
+}  // namespace
+
+void read_nvbench_document(const Json& document, ParsedRuns& parsed) {
   // nvbench lists every GPU of the machine, but only those that it used get a draft.
   std::map<std::int64_t, std::size_t> drafts;  // The index of each GPU's draft.
   std::string add_name;                        // Two benchmarks must not fall into one series.
@@ -165,7 +170,10 @@ void read_document(const Json& document, ParsedRuns& parsed) {
       if (!id.is_number_unsigned()) continue;
       const auto [entry, is_new] = drafts.try_emplace(id.get<std::int64_t>(), parsed.drafts.size());
       if (is_new) parsed.add(draft_for(document, id));
-      if (m) parsed.add(parsed.drafts[entry->second].run, std::move(*m));
+      Run& run = parsed.drafts[entry->second].run;
+      if (m) parsed.add(run, std::move(*m));
+      // nvbench skips a state in which a CUDA call fails.
+      if (!run.error) run.error = hardware_failure_in("nvbench", text_at(state, "skip_reason"));
     }
   }
   if (drafts.empty()) parsed.skip("nvbench measured nothing on a GPU.");
@@ -173,13 +181,11 @@ void read_document(const Json& document, ParsedRuns& parsed) {
                     &DraftRun::gpu_index);
 }
 
-}  // namespace
-
 void read_nvbench(const InputFile& file, ParsedRuns& parsed) {
   for (const Json& document : file.documents) {
     if (!document.contains("benchmarks") || !document.contains("devices")) continue;
     try {
-      read_document(document, parsed);
+      read_nvbench_document(document, parsed);
     } catch (const Json::exception& error) {
       const std::string_view cause = error.what();
       throw Problem(ProblemKind::invalid, "The file is not laid out as nvbench's JSON 1.0: " +

@@ -50,6 +50,7 @@ Reader read_bandwidth_test;
 Reader read_nvbandwidth_json;
 Reader read_nvbandwidth_text;
 Reader read_nvbench;
+Reader read_nvbench_csv;
 Reader read_own_csv;
 Reader read_own_json;
 Reader read_tutorial_csv;

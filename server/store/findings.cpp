@@ -5,6 +5,7 @@
 
 #include "schema/codec/json.h"
 #include "server/analysis/advice.h"
+#include "server/analysis/slow_links.h"
 #include "server/analysis/units.h"
 #include "server/store/finding_summaries.h"
 #include "server/store/reading_trackers.h"
@@ -123,7 +124,13 @@ void save_finding(Connection& db, const Finding& finding) {
       analysis::summary_with_cause(finding), finding.affects_health, evidence.recovering,
       optional_name(evidence.health), optional_name(finding.action), finding.advice,
       bits_of(finding.affects), finding.primary_id);
-  if (changed > 0) mark_summaries_stale(db, finding.device_id);
+  if (changed == 0) return;
+  mark_summaries_stale(db, finding.device_id);
+  // No other finding can pass to another device, so no other pays for rewriting that index.
+  if (analysis::is_slow_link(finding)) {
+    db.execute("UPDATE findings SET device_id = ?1 WHERE id = ?2 AND device_id != ?1",
+               finding.device_id, finding.id);
+  }
 }
 
 std::optional<Finding> find_finding(Connection& db, const std::string& id) {

@@ -297,7 +297,8 @@ TEST_CASE("each importer declares what stored runs of its tool are taken to decl
   for (const Run& run : runs) {
     for (const Measurement& m : run.measurements) {
       INFO(canonical_json(m.key));
-      CHECK(m.traits == short_form_traits(m.key));
+      // What a link declares depends on the rest of its matrix.
+      CHECK((m.details.contains("gpu") || m.traits == short_form_traits(m.key)));
     }
   }
 }
@@ -305,7 +306,10 @@ TEST_CASE("each importer declares what stored runs of its tool are taken to decl
 TEST_CASE("transfers and latencies depend on the host, and small arrays vary widely") {
   const Run links = import_runs(kNvbandwidth, options_for({"a", "b"})).runs.at(0);
   CHECK(links.measurements.at(0).traits == FigureTraits{.depends_on_host = true});
-  CHECK(links.measurements.at(1).traits == FigureTraits{});
+  CHECK(links.measurements.at(1).traits == FigureTraits{.depends_on_host = true});
+  const std::string nvlink = replaced(kNvbandwidth, "40.25", "540.25");
+  CHECK(import_runs(nvlink, options_for({"a", "b"})).runs.at(0).measurements.at(1).traits ==
+        FigureTraits{});
   CHECK(links.measurements.at(2).traits == FigureTraits{.depends_on_host = true});
   CHECK(links.measurements.at(2).key.better == Better::lower);
   CHECK(only_run(kBabelStreamCsv).measurements.at(0).traits == FigureTraits{.varies_widely = true});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "server/analysis/rules.h"
+#include "server/analysis/slow_links.h"
 #include "server/service/judge/retests.h"
 #include "server/store/findings.h"
 #include "server/store/retests.h"
@@ -82,7 +83,7 @@ void apply_patch(store::Connection& db, Judge& judge, Finding finding, const Fin
   if (patch.state == FindingState::resolved) finding.resolution = Resolution::cleared;
   if (!is_open(patch.state)) finding.settled_through = covered_through(db, finding);
   judge.finding_changed(finding);
-  if (patch.state != FindingState::accepted || finding.kind != FindingKind::degraded) return;
+  if (patch.state != FindingState::accepted || !analysis::is_accepted_with_members(finding)) return;
   // Whoever accepts a narrow slot, say, accepts the slow copies that it explains.
   for (Finding& each :
        store::all_findings(db, {.device_id = finding.device_id, .only_open = true})) {

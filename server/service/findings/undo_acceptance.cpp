@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "server/analysis/slow_links.h"
 #include "server/store/detectors.h"
 #include "server/store/devices.h"
 #include "server/store/findings.h"
@@ -45,7 +46,7 @@ void check_undo(store::Connection& db, const Finding& finding, std::span<const F
 }
 
 bool was_accepted_with(const Finding& finding, const Finding& primary) {
-  return primary.kind == FindingKind::degraded && finding.primary_id == primary.id &&
+  return analysis::is_accepted_with_members(primary) && finding.primary_id == primary.id &&
          finding.closed_at >= primary.closed_at;
 }
 

@@ -5,6 +5,7 @@
 #include "schema/util/ids.h"
 #include "server/analysis/advice.h"
 #include "server/analysis/problems.h"
+#include "server/analysis/slow_links.h"
 #include "server/store/devices.h"
 #include "server/store/findings.h"
 #include "server/store/series_states.h"
@@ -32,6 +33,7 @@ std::string FindingWriter::record(Finding found, const Finding* stored) {
     found.closed_at = stored->closed_at;
     found.incident_id = stored->incident_id;
     found.settled_through = stored->settled_through;
+    analysis::keep_link_verdict(found, *stored);
     // These change seldom, and queue_notifications() corrects them if they do.
     found.primary_id = stored->primary_id;
     found.advice = stored->advice;

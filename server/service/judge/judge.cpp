@@ -6,6 +6,7 @@
 #include "schema/model/health_suite.h"
 #include "schema/util/quantile.h"
 #include "server/analysis/liveness.h"
+#include "server/analysis/slow_links.h"
 #include "server/service/judge/acceptances.h"
 #include "server/service/judge/degradations.h"
 #include "server/service/judge/faults.h"
@@ -16,6 +17,7 @@
 #include "server/service/judge/regressions.h"
 #include "server/service/judge/retests.h"
 #include "server/service/judge/silences.h"
+#include "server/service/judge/slow_links.h"
 #include "server/store/degradations.h"
 #include "server/store/findings.h"
 #include "server/store/implausible_figures.h"
@@ -290,9 +292,14 @@ void Judge::judge_series(std::int64_t seq, ChangedSeries changes, ChangedPositio
 
 void Judge::decide() {
   ChangedPositions groups;
-  for (auto& [seq, changes] : std::exchange(series_, {}))
+  std::vector<std::int64_t> links;
+  for (auto& [seq, changes] : std::exchange(series_, {})) {
+    if (!changes.series) changes.series = store::series_row(writer_.db, seq);
+    if (changes.series && analysis::is_link_series(changes.series->key)) links.push_back(seq);
     judge_series(seq, std::move(changes), groups);
+  }
   for (const auto& [group, changed] : groups) judge_outliers(writer_, group, changed);
+  assign_slow_links(writer_, links);
   for (const auto& [device_id, changes] : std::exchange(faults_, {}))
     judge_faults(writer_, device_id, changes);
   for (const auto& [device_id, changes] : std::exchange(devices_, {})) {

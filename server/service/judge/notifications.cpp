@@ -7,6 +7,7 @@
 #include "schema/util/ids.h"
 #include "server/analysis/advice.h"
 #include "server/analysis/problems.h"
+#include "server/analysis/slow_links.h"
 #include "server/service/judge/incidents.h"
 #include "server/service/map_to_vector.h"
 #include "server/store/devices.h"
@@ -150,6 +151,9 @@ void queue_notifications(FindingWriter& writer) {
   std::map<std::string, FindingChanges> changes;
   for (Finding& finding : writer.take_opened_or_closed()) {
     if (is_open(finding.state)) {
+      // The finding of a slow link may have passed to another device since it opened.
+      if (analysis::is_slow_link(finding))
+        finding = store::find_finding(db, finding.id).value_or(finding);
       hold_for(writer, finding, holds);
       store::set_notification_suppressed(db, finding.id, true);
       changes[finding.device_id].events.has_opened = true;

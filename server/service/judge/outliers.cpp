@@ -7,6 +7,7 @@
 #include "server/analysis/cause.h"
 #include "server/analysis/expected.h"
 #include "server/analysis/rules.h"
+#include "server/analysis/slow_links.h"
 #include "server/analysis/units.h"
 #include "server/service/judge/slow_streak.h"
 #include "server/service/map_to_vector.h"
@@ -237,8 +238,11 @@ void set_references(FindingWriter& writer, const store::SeriesRow& series, const
                     store::SeriesState& state) {
   const analysis::Description description = known_description(writer, run);
   const Device& device = description.device;
-  if (const auto group = analysis::peer_group_of(description, series.key, series.traits))
+  if (auto group = analysis::peer_group_of(description, series.key, series.traits)) {
+    if (const auto place = analysis::place_of_link(run, series.key))
+      group->platform = group->platform ? *group->platform + ", " + *place : *place;
     state.group = writer.group_seq(*group);
+  }
   const auto peak = device.peak_gb_per_s;
   if (!peak || *peak <= 0 || series.key.unit != kBandwidthUnit ||
       analysis::is_compute_unit(series.key) || analysis::depends_on_host(device, series.traits))

@@ -1,6 +1,14 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { api, type DeviceRecord, type Finding, type Page, usePolling } from "@/api";
+import {
+  api,
+  type DeviceRecord,
+  type Finding,
+  type Page,
+  type Run,
+  usePolling,
+  useQuery,
+} from "@/api";
 import { Await, PageHead, Panel, Table } from "@/components";
 import { deviceName, humanize, labelOf } from "@/lib";
 import { SeriesHistory } from "../device/history";
@@ -17,6 +25,11 @@ function FindingPage({ finding }: { finding: Finding }): VNode {
   const othersUrl = api(["findings"], { device: finding.device_id, limit: 1000 });
   const others = usePolling<Page<Finding>>(othersUrl).data?.items ?? [];
   const primary = others.find(({ id }) => id === finding.primary_id);
+  // The finding of a slow link may rest on the series of the GPU at the link's other end.
+  const isLink = finding.series?.variant.includes("_peer") ?? false;
+  const { last_run_id: runId } = finding;
+  const run = useQuery<Run>(isLink && runId ? api(["runs", runId]) : null);
+  const seriesDevice = isLink ? run.data?.device.id : finding.device_id;
   return (
     <>
       <PageHead title={`${labelOf(finding.kind)} on ${name}`}>{finding.model}</PageHead>
@@ -49,13 +62,9 @@ function FindingPage({ finding }: { finding: Finding }): VNode {
           </Table>
         </Panel>
       )}
-      {finding.series_id !== null && (
+      {finding.series_id !== null && seriesDevice && (
         <Panel title="History">
-          <SeriesHistory
-            deviceId={finding.device_id}
-            seriesId={finding.series_id}
-            findings={findings}
-          />
+          <SeriesHistory deviceId={seriesDevice} seriesId={finding.series_id} findings={findings} />
         </Panel>
       )}
       <Actions actions={finding.actions} />

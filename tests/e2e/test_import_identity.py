@@ -103,6 +103,7 @@ def test_a_forwarded_import_changes_nothing_on_the_hub(start):
 
 def test_a_file_of_another_model_or_host_is_refused_with_both_names(service):
     post(service, [own_run("GPU-a")])
+    send(service, copies("n1", "17"))
     detail = send(service, copies("n10", "17"), f"device=GPU-a&{AT}", 422)["detail"]
     assert '"n10"' in detail and '"n1"' in detail
     cases = [
@@ -116,7 +117,7 @@ def test_a_file_of_another_model_or_host_is_refused_with_both_names(service):
         send(service, stream(same, 1001), query)
         detail = send(service, stream(other, 1002), query, 422)["detail"]
         assert other in detail and max(first, same, key=len) in detail
-    assert len(service.all("runs")) == 7
+    assert len(service.all("runs")) == 8
 
     # Both outputs of one file count, though neither is stored yet.
     both = stream("Tesla T4") + copies("n5", "17")

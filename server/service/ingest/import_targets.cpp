@@ -5,7 +5,6 @@
 #include "server/analysis/description.h"
 #include "server/import/device_names.h"
 #include "server/import/percent_of_peak.h"
-#include "server/store/known_devices.h"
 
 namespace vecbench {
 namespace {
@@ -83,7 +82,9 @@ std::string ImportTargets::host_of(const Run& run, const Device& known) {
   // A device's own run may show that it has moved.
   if (!is_imported(run.labels)) return has_host ? stated : known.host;
 
-  const auto [before, after] = store::hosts_around(db_, known.id, run.started_at);
+  const auto [entry, is_first] = target(known.id).hosts.try_emplace(run.started_at);
+  if (is_first) entry->second = store::hosts_around(db_, known.id, run.started_at);
+  const auto& [before, after] = entry->second;
   if (!has_host) {
     const std::string then = after ? before.value_or(*after) : known.host;
     return may_be_same_host(then, known.host) ? known.host : then;
@@ -100,10 +101,20 @@ std::string ImportTargets::host_of(const Run& run, const Device& known) {
       "host");
 }
 
+void ImportTargets::check_duplicate(const Run& run, const Run& stored) {
+  const auto& known = target(run.device.id).known;
+  // Whatever an older release stored from this file is not held against it.
+  if (known && is_imported(run.labels) && importing::is_stated(run.device.host) &&
+      !may_be_same_host(run.device.host, stored.device.host))
+    host_of(run, known->device);
+}
+
 void ImportTargets::place(Run& run, bool is_complete) {
   std::optional<KnownDevice>& known = target(run.device.id).known;
   if (known && !is_complete) {
-    check_same_card(run.device, known->device);
+    // A host keeps its ids when it gets another CPU, so only a GPU's own runs cannot differ.
+    if (is_imported(run.labels) || known->device.kind == DeviceKind::gpu)
+      check_same_card(run.device, known->device);
     const std::string host = host_of(run, known->device);
     run.device = described_by_both(run.device, *known);
     if (importing::is_stated(run.device.host) && run.device.host != host)

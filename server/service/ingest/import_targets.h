@@ -4,6 +4,7 @@
 
 #include "server/import/import.h"
 #include "server/store/database.h"
+#include "server/store/known_devices.h"
 
 // Connects an import with the devices that are already stored.
 namespace vecbench {
@@ -34,10 +35,14 @@ class ImportTargets {
   // is of another card or host. A complete run of our own is left as it is.
   void place(Run& run, bool is_complete);
 
+  // A run's id does not cover its host, so this throws a Problem if a duplicate names a wrong one.
+  void check_duplicate(const Run& run, const Run& stored);
+
  private:
   struct Target {
     std::optional<KnownDevice> known;
     bool is_new = false;
+    std::map<Timestamp, store::HostsAround> hosts;  // A cache.
   };
 
   Target& target(const std::string& id);

@@ -72,9 +72,11 @@ ImportResult plan_import(store::Connection& db, const Imported& imported, Import
       if (origin.is_complete) check_same_content(run, *stored, "");
       match.duplicate = true;
       ++result.counts.duplicates;
-      if (!mode.may_read) continue;
       auto copy = store::find_run(db, run.id);
-      run = copy ? std::move(*copy) : result.runs[positions.at(run.id)];
+      if (!copy) copy = result.runs[positions.at(run.id)];
+      targets.check_duplicate(run, *copy);
+      if (!mode.may_read) continue;
+      run = std::move(*copy);
     } else {
       match.new_device = targets.is_new(run.device.id);
       targets.place(run, origin.is_complete);

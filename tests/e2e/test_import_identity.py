@@ -242,3 +242,32 @@ def test_now_is_only_for_a_file_without_a_date(service):
     [run] = send(service, json.dumps(own_run("GPU-b")), "started_at=now")["runs"]
     assert run["started_at"].startswith("2026-03-05")
     assert "modified_at" in send(service, stream(), "started_at=mtime", 422)["detail"]
+
+
+def test_a_failure_of_no_one_gpu_goes_to_the_node_of_the_gpus(service):
+    failed = copies("", "17", "2a") + (
+        "\nRunning device_to_device_memcpy_read_ce.\n"
+        " Invalid value when checking the pattern at 0x7f31c0000000\n"
+    )
+    node, matched_by = placed(send(service, failed, f"device=GPU-x,GPU-y&{AT}"))[2]
+    assert node.startswith("node-of-") and matched_by == "gpu_ids"
+    assert send(service, failed, f"device=GPU-x,GPU-y&{AT}")["duplicates"] == 3
+
+    post(service, [own_run("GPU-a"), own_run("GPU-b", bus="2a")])
+    for query in ("device=GPU-a,GPU-b", "host=n1.example.org", "device=GPU-a,node-N1,GPU-b"):
+        assert placed(send(service, failed, f"{query}&{AT}"))[2] == ("node-n1", "host")
+    assert {each["device_id"] for each in service.all("findings")} == {node, "node-n1"}
+
+
+def test_a_serial_finds_its_card_and_refuses_another(service):
+    post(service, [own_run("GPU-a", serial="1651"), own_run("GPU-b", "n2", serial="1652")])
+
+    def file(serial):
+        run = own_run("unnamed", day=9) | {"id": f"by.{serial}"}
+        return json.dumps(run | {"device": {"kind": "gpu", "serial": serial}})
+
+    assert placed(send(service, file("1652"), "")) == [("GPU-b", "serial")]
+    assert "no known GPU has the serial" in send(service, file("1653"), "", 422)["detail"]
+    detail = send(service, file("1651"), "device=GPU-b", 422)["detail"]
+    assert "1651" in detail and "1652" in detail
+    assert placed(send(service, file("1651"), "device=GPU-a")) == [("GPU-a", "option")]

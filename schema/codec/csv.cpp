@@ -65,6 +65,7 @@ Row row_for(const Finding& value) {
   field("cause", value.cause.text);
   VECBENCH_FIELDS(action, advice, affects, primary_id);
   field("rule", value.evidence.rule);
+  VECBENCH_FIELDS(health);
   return field;
 }
 

@@ -6,6 +6,7 @@
 #include "schema/codec/import_fields.h"
 #include "schema/codec/job_order_fields.h"
 #include "schema/codec/maintenance_fields.h"
+#include "schema/codec/overview_fields.h"
 
 namespace vecbench {
 
@@ -87,5 +88,9 @@ VECBENCH_JSON(Run);
 VECBENCH_JSON(SeriesKey);
 VECBENCH_JSON(SubmittedJobs);
 VECBENCH_JSON(UnitsReport);
+
+// These are only written.
+template std::string to_json(const FindingList&, int);
+template std::string to_json(const Overview&, int);
 
 }  // namespace vecbench

@@ -23,4 +23,8 @@ std::optional<HealthStatus> health_of_problem(const DeviceHealth& verdict, const
   return std::ranges::max(reasons, {}, &Reason::health).health;
 }
 
+void set_health(Finding& finding, const DeviceHealth& verdict) {
+  finding.health = is_open(finding.state) ? health_of_problem(verdict, finding.id) : std::nullopt;
+}
+
 }  // namespace vecbench::analysis

@@ -61,8 +61,7 @@ int devices_command(const Invocation& args) {
   http::Pairs filters = list_filters(args);
   const bool only_retired = args.is_on("retired");
   // The table also shows the retired devices that their nodes still report.
-  if (only_retired || format == Format::table)
-    filters.emplace_back("retired", only_retired ? "true" : "any");
+  if (!only_retired && format == Format::table) filters.emplace_back("retired", "any");
   const auto client = connect(args);
   require_known_hosts(*client, args.list("host"));
   std::vector<DeviceRecord> records = client->list<DeviceRecord>("/api/v1/devices", filters);

@@ -27,8 +27,9 @@ void print_operator_actions(const std::vector<OperatorAction>& actions) {
 std::string heading_of(const Finding& finding) {
   const std::string how =
       finding.resolution ? fmt::format(" ({})", name_of(*finding.resolution)) : "";
-  return fmt::format("{}  {}  {}{}{}", finding.id, name_of(finding.kind), name_of(finding.state),
-                     how, finding.affects_health ? "" : "  does not affect health");
+  const std::string health = finding.health ? fmt::format("  {}", name_of(*finding.health)) : "";
+  return fmt::format("{}  {}  {}{}{}{}", finding.id, name_of(finding.kind), name_of(finding.state),
+                     how, health, finding.affects_health ? "" : "  does not affect health");
 }
 
 // Returns how many recent problems each repeat offender has had, by its id.
@@ -160,6 +161,7 @@ int findings_command(const Invocation& args) {
   http::Pairs filters = list_filters(args);
   for (const char* name : {"kind", "state"})
     filters.emplace_back(name, args.text(name).value_or(""));
+  if (const auto order = args.text("sort")) filters.emplace_back("sort", *order);
   const auto client = connect(args);
   if (const auto name = args.text("device"))
     filters.emplace_back("device", existing_device_id(*client, *name));

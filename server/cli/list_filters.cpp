@@ -24,9 +24,12 @@ void add_known_hosts(Client& client, std::string_view path, http::Pairs query,
 http::Pairs list_filters(const Invocation& args) {
   http::Pairs query;
   for (const std::string& label : args.list("where")) query.emplace_back("label", label);
-  for (const char* name : {"host", "suite", "benchmark", "health"}) {
+  for (const char* name : {"host", "suite", "benchmark", "health", "action"}) {
     for (const std::string& value : args.list(name)) query.emplace_back(name, value);
   }
+  if (const auto model = args.text("model")) query.emplace_back("model", *model);
+  if (const auto words = args.text("search")) query.emplace_back("q", *words);
+  if (args.is_on("retired")) query.emplace_back("retired", "true");
   return query;
 }
 

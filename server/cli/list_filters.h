@@ -5,7 +5,7 @@
 // The filters that the commands which list things share.
 namespace vecbench::cli {
 
-// Returns the query for --where, --host, --suite, --benchmark and --health.
+// Returns the query for the filters that `runs`, `devices` and `findings` all have.
 http::Pairs list_filters(const Invocation& args);
 
 // Adds --since and --until as absolute times, so that they stay the same from page to page.

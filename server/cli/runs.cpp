@@ -88,6 +88,7 @@ int runs_command(const Invocation& args) {
                          .value_or(format == Format::table ? kRunsInTable : SIZE_MAX);
   http::Pairs filters = list_filters(args);
   add_time_range(args, filters);
+  for (const std::string& tool : args.list("tool")) filters.emplace_back("tool", tool);
   const auto client = connect(args);
   if (const auto name = args.text("device"))
     filters.emplace_back("device", existing_device_id(*client, *name));

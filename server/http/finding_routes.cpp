@@ -53,6 +53,19 @@ Response with_queued_retest(const Request& request, const Finding& finding,
   return json_response(answer);
 }
 
+Finding with_health(const Request& request, Finding finding) {
+  request.service.fleet_queries.add_health({&finding, 1});
+  return finding;
+}
+
+Response sorted_findings(const Request& request, const store::FindingFilter& filter) {
+  const Query& query = request.query;
+  if (query.text("group_by")) throw invalid("group_by", "cannot be combined with sort or fold.");
+  const auto order = query.parse("sort", parse_name<FindingOrder>);
+  return json_response(request.service.fleet_queries.findings(
+      {filter, query.page(), order.value_or(FindingOrder::newest), query.is_true("fold")}));
+}
+
 }  // namespace
 
 Response patch_run(const Request& request) {
@@ -65,20 +78,22 @@ Response list_findings(const Request& request) {
   store::FindingFilter filter{.states = query.names<FindingState>("state"),
                               .device_id = device_filter(request),
                               .incident_id = query.text("incident"),
-                              .selection = selection_in(query),
                               .content = content_in(query)};
   filter.kind = query.parse("kind", parse_name<FindingKind>);
-  add_health_filter(request, filter);
-  return json_response(request.service.findings.list(filter, query.page(), grouping_in(query)));
+  add_device_search(request, filter);
+  if (query.text("sort") || query.text("fold")) return sorted_findings(request, filter);
+  Page<Finding> page = request.service.findings.list(filter, query.page(), grouping_in(query));
+  request.service.fleet_queries.add_health(page.items);
+  return json_response(page);
 }
 
 Response get_finding(const Request& request) {
-  return json_response(request.service.findings.get(request.id));
+  return json_response(with_health(request, request.service.findings.get(request.id)));
 }
 
 Response patch_finding(const Request& request) {
   const FindingPatch patch = request.parse_patch(parse_finding_patch);
-  const Finding finding = request.service.findings.change(request.id, patch);
+  const Finding finding = with_health(request, request.service.findings.change(request.id, patch));
   return patch.retest ? with_queued_retest(request, finding, patch) : json_response(finding);
 }
 

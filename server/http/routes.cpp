@@ -77,7 +77,7 @@ const std::vector<Route>& routes() {
       {"GET", "/api/v1/jobs/:id", {read, submit}, {"wait"}, get_job},
       {"DELETE", "/api/v1/jobs/:id", {submit}, {}, cancel_job},
 
-      {"GET", "/api/v1/runs", {read}, {"device", "host", "label", "suite", "benchmark", "health", "group_by", "since", "until", "format", "limit", "cursor"}, list_runs},
+      {"GET", "/api/v1/runs", {read}, {"device", "host", "label", "model", "suite", "benchmark", "tool", "health", "action", "retired", "q", "from", "to", "group_by", "since", "until", "format", "limit", "cursor"}, list_runs},
       {"GET", "/api/v1/runs/:id", {read}, {"format"}, get_run},
       {"POST", "/api/v1/runs", {report}, {}, post_runs, kLargeBodyBytes},
       {"PATCH", "/api/v1/runs/:id", {admin}, {}, patch_run},
@@ -89,7 +89,7 @@ const std::vector<Route>& routes() {
       {.method = "POST", .path = "/api/v1/heartbeats", .scopes = {report}, .query = {"verdicts"}, .handle = post_heartbeat,
        .when_shed = note_refused_heartbeat},
 
-      {"GET", "/api/v1/devices", {read}, {"scope", "host", "label", "model", "driver", "retired", "suite", "benchmark", "health", "group_by", "limit", "cursor"}, list_devices},
+      {"GET", "/api/v1/devices", {read}, {"scope", "host", "label", "model", "driver", "retired", "suite", "benchmark", "health", "action", "q", "from", "to", "group_by", "limit", "cursor"}, list_devices},
       {"GET", "/api/v1/devices/:id", {read}, {}, get_device},
       {"PATCH", "/api/v1/devices/:id", {admin}, {}, patch_device},
       {"DELETE", "/api/v1/devices/:id", {admin}, {"dry_run"}, delete_device},
@@ -98,7 +98,7 @@ const std::vector<Route>& routes() {
        get_history},
       {"GET", "/api/v1/devices/:id/evidence", {read}, {}, get_evidence},
 
-      {"GET", "/api/v1/findings", {read}, {"kind", "state", "device", "incident", "host", "label", "model", "suite", "benchmark", "health", "group_by", "limit", "cursor"}, list_findings},
+      {"GET", "/api/v1/findings", {read}, {"kind", "state", "device", "incident", "host", "label", "model", "suite", "benchmark", "health", "action", "retired", "q", "from", "to", "sort", "fold", "group_by", "limit", "cursor"}, list_findings},
       {"GET", "/api/v1/findings/:id", {read}, {}, get_finding},
       {"PATCH", "/api/v1/findings/:id", {admin}, {}, patch_finding},
       {"GET", "/api/v1/incidents", {read}, {"open", "limit", "cursor"}, list_incidents},
@@ -111,6 +111,7 @@ const std::vector<Route>& routes() {
       {"GET", "/api/v1/report", {read}, {"host", "label", "model", "expect_gpus", "format"}, get_report},
       {"GET", "/api/v1/offenders", {read}, {"since", "min_problems", "host", "label", "model", "limit", "cursor"}, list_offenders},
       {"GET", "/api/v1/fleet", {read}, {"roster", "host", "label", "model", "group_by", "rank_by", "top"}, get_fleet},
+      {"GET", "/api/v1/overview", {read}, {"host", "label", "model", "health", "action", "retired", "q", "from", "to", "by", "list", "limit"}, get_overview},
       {"GET", "/api/v1/compare", {read}, {"a", "b"}, compare_runs},
       {"GET", "/api/v1/gate", {read}, {"by", "baseline", "candidate", "max_loss", "since", "benchmark", "host", "label", "model"}, get_gate},
       {"GET", "/api/v1/rules", {read}, {}, list_rules},

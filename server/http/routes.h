@@ -92,7 +92,7 @@ const Route* find_route(std::string_view method, std::string_view path);
 Handler submit_job, list_jobs, get_job, cancel_job, get_metrics, list_rules;
 Handler list_runs, get_run, patch_run, compare_runs, post_runs, post_import, post_heartbeat;
 Handler list_devices, get_device, patch_device, get_history, get_evidence, get_fleet;
-Handler list_offenders;
+Handler list_offenders, get_overview;
 Handler post_maintenance, list_maintenance, get_maintenance, delete_maintenance;
 Handler list_imports, get_import, delete_import, delete_device, delete_run;
 Handler get_report, get_gate;

@@ -22,8 +22,10 @@ Response csv_response(std::span<const Run> runs) {
 
 Response list_runs(const Request& request) {
   const Query& query = request.query;
-  store::RunFilter filter{device_filter(request), selection_in(query), query.time("since"),
-                          query.time("until"), content_in(query)};
+  store::RunFilter filter{.device_id = device_filter(request),
+                          .since = query.time("since"),
+                          .until = query.time("until"),
+                          .content = content_in(query)};
   auto group_by = grouping_in(query);
   // A run has no node version, but may have a label of that name.
   if (group_by && group_by->kind == store::GroupBy::Kind::version)
@@ -32,7 +34,7 @@ Response list_runs(const Request& request) {
       group_by->kind != store::GroupBy::Kind::label)
     throw invalid("group_by",
                   "takes host or a label for runs. GET /api/v1/fleet compares drivers.");
-  add_health_filter(request, filter);
+  add_device_search(request, filter);
   if (!wants_csv(query))
     return json_response(request.service.device_queries.runs(filter, query.page(), group_by));
   if (!query.text("limit") && !query.text("cursor")) return download_runs(request, filter);
@@ -55,17 +57,13 @@ Response get_run(const Request& request) {
 Response list_devices(const Request& request) {
   const Query& query = request.query;
   const store::PageRequest page = query.page();
-  store::DeviceFilter filter{selection_in(query), false, query.text("driver"), content_in(query)};
-  constexpr auto kRetired = std::to_array<std::string_view>({"false", "true", "any"});
-  const std::size_t retired = query.parse("retired", require_name, kRetired).value_or(0);
-  filter.retired = retired < 2 ? std::optional(retired == 1) : std::nullopt;
+  store::DeviceFilter filter{.driver = query.text("driver"), .content = content_in(query)};
   const auto group_by = grouping_in(query);
-  if (!query.chose_second("scope", {"all", "local"})) {
-    add_health_filter(request, filter, group_by ? nullptr : &page);
+  add_device_search(request, filter, group_by ? nullptr : &page);
+  if (!query.chose_second("scope", {"all", "local"}))
     return json_response(request.service.device_queries.devices(filter, page, group_by));
-  }
   if (!filter.selection.is_all() || filter.driver || filter.retired == true || group_by ||
-      !filter.content.is_all() || !query.all("health").empty())
+      !filter.content.is_all() || filter.seqs)
     throw invalid("scope",
                   "is local, which lists all of this machine's devices and takes no filter.");
   return json_response(Page<DeviceRecord>{request.service.device_queries.local_devices()});

@@ -42,6 +42,7 @@ Sql select_findings(const char* columns, const FindingFilter& filter) {
   const bool is_narrow = filter.device_id || filter.series || filter.incident_id;
   sql.add_names(is_narrow ? "AND +state IN" : "AND state IN", filter.states);
   if (filter.only_open) sql.add(is_narrow ? "AND +" : "AND").add(kIsOpen);
+  sql.add_names("AND action IN", filter.actions);
   add_selected_devices(sql, filter.selection);
   if (filter.devices)
     add_seqs(sql, "AND device_id IN (SELECT id FROM devices WHERE seq IN", filter.devices).add(")");
@@ -144,10 +145,26 @@ Page<Finding> list_findings(Connection& db, const FindingFilter& filter, const P
       db.query(select_findings("SELECT 0, seq", filter)
                    .add("AND seq < ? ORDER BY seq DESC LIMIT ?", page.after.seq, page.limit + 1));
   return read_page<Finding>(std::move(rows), page.limit, [&](const Rows& row, std::size_t& bytes) {
-    Rows found = db.query("SELECT document FROM findings WHERE seq = ?", row.integer(1));
-    found.next();
-    bytes += found.text(0).size();
-    return read_finding(db, found);
+    return finding_at(db, row.integer(1), bytes).value_or(Finding());
+  });
+}
+
+std::vector<FindingKey> list_finding_keys(Connection& db, const FindingFilter& filter) {
+  const Sql sql = select_findings(
+      "SELECT seq, id, device_id, incident_id, "
+      "iif(state IN ('open', 'acknowledged'), coalesce(primary_id, id), '')",
+      filter);
+  return db.all(sql, [](const Rows& row) {
+    FindingKey key;
+    row.read(0, key.seq, key.id, key.device_id, key.incident_id, key.problem_id);
+    return key;
+  });
+}
+
+std::optional<Finding> finding_at(Connection& db, std::int64_t seq, std::size_t& bytes) {
+  return db.first(Sql("SELECT document FROM findings WHERE seq = ?", seq), [&](const Rows& row) {
+    bytes += row.text(0).size();
+    return read_finding(db, row);
   });
 }
 

@@ -26,6 +26,16 @@ struct FindingFilter {
   // one, and may also name its rule.
   ContentFilter content;
   DeviceSeqs devices;
+  std::vector<Action> actions;  // Empty matches every finding.
+};
+
+// What sorting and folding need to know of a finding.
+struct FindingKey {
+  std::int64_t seq = 0;
+  std::string id;
+  std::string device_id;
+  std::optional<std::string> incident_id;
+  std::string problem_id;  // The id of its primary finding, or its own. It is empty once closed.
 };
 
 // Inserts the finding, or updates the one with its id. Call refresh_summaries() before the commit.
@@ -33,6 +43,10 @@ void save_finding(Connection& db, const Finding& finding);
 
 std::optional<Finding> find_finding(Connection& db, const std::string& id);
 Page<Finding> list_findings(Connection& db, const FindingFilter& filter, const PageRequest& page);
+// Returns matches in no order, and parses none of them.
+std::vector<FindingKey> list_finding_keys(Connection& db, const FindingFilter& filter);
+// Loads a finding by its row id, and adds the size of its JSON to `bytes`.
+std::optional<Finding> finding_at(Connection& db, std::int64_t seq, std::size_t& bytes);
 // Returns matches oldest first.
 std::vector<Finding> all_findings(Connection& db, const FindingFilter& filter);
 std::vector<GroupCount> count_findings(Connection& db, const FindingFilter& filter,

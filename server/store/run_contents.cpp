@@ -7,26 +7,38 @@
 namespace vecbench::store {
 namespace {
 
+// Adds the condition that a column's JSON list has one of the names.
+void add_has_name(Sql& sql, const char* column,
+                  const std::optional<std::vector<std::string>>& names) {
+  if (!names) return;
+  sql.add("AND EXISTS (SELECT 1 FROM json_each(").add(column).add(") AS name");
+  sql.add_list("WHERE name.value COLLATE NOCASE IN", names).add(")");
+}
+
+std::string json_list_of(const std::set<std::string>& names) {
+  return to_json(std::vector<std::string>(names.begin(), names.end()));
+}
+
 Sql& add_matching_contents(Sql& sql, const ContentFilter& filter) {
   sql.add("content_seq IN (SELECT seq FROM contents WHERE 1")
       .add_list("AND suite COLLATE NOCASE IN", filter.suites);
-  if (filter.benchmarks) {
-    sql.add("AND EXISTS (SELECT 1 FROM json_each(benchmarks) AS benchmark")
-        .add_list("WHERE benchmark.value COLLATE NOCASE IN", filter.benchmarks)
-        .add(")");
-  }
+  add_has_name(sql, "benchmarks", filter.benchmarks);
+  add_has_name(sql, "tools", filter.tools);
   return sql.add(")");
 }
 
 }  // namespace
 
 void record_content(Connection& db, const Run& run, std::int64_t run_seq, std::int64_t device_seq) {
-  std::set<std::string> names;
+  std::set<std::string> benchmarks;
+  std::set<std::string> tools;
   for (const Measurement& measurement : run.measurements) {
-    if (!measurement.device_id) names.insert(measurement.key.benchmark);
+    if (measurement.device_id) continue;
+    benchmarks.insert(measurement.key.benchmark);
+    if (measurement.key.tool) tools.insert(*measurement.key.tool);
   }
-  db.execute("INSERT INTO add_run_content VALUES (?, ?, ?, ?)", run_seq, device_seq,
-             run.suite.value_or(""), to_json(std::vector<std::string>(names.begin(), names.end())));
+  db.execute("INSERT INTO add_run_content VALUES (?, ?, ?, ?, ?)", run_seq, device_seq,
+             run.suite.value_or(""), json_list_of(benchmarks), json_list_of(tools));
 }
 
 bool matches_few_runs(Connection& db, const ContentFilter& filter) {

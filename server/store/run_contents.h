@@ -3,16 +3,17 @@
 #include "schema/model/run.h"
 #include "server/store/sqlite.h"
 
-// A run's content is its suite and the names of its benchmarks. It is stored apart, so that filters
-// need not read runs.
+// A run's content is its suite and the names of its benchmarks and tools. It is stored apart, so
+// that filters need not read runs.
 namespace vecbench::store {
 
-// Its two parts are combined with AND, and the names in one with OR. Letter case does not matter.
+// Its parts are combined with AND, and the names in one with OR. Letter case does not matter.
 struct ContentFilter {
   std::optional<std::vector<std::string>> suites;
   std::optional<std::vector<std::string>> benchmarks;
+  std::optional<std::vector<std::string>> tools;
 
-  [[nodiscard]] bool is_all() const { return !suites && !benchmarks; }
+  [[nodiscard]] bool is_all() const { return !suites && !benchmarks && !tools; }
 };
 
 void record_content(Connection& db, const Run& run, std::int64_t run_seq, std::int64_t device_seq);

@@ -146,7 +146,28 @@ std::vector<std::int64_t> series_measured_since(Connection& db, const std::strin
   return db.all(sql, [](const Rows& row) { return row.integer(0); });
 }
 
-LatestPoints::LatestPoints(Connection& db, const DeviceIds& devices) {
+std::vector<std::string> devices_with_unconfirmed_changes(Connection& db,
+                                                          const DeviceIds& devices) {
+  Sql sql("SELECT device_id FROM series_states INDEXED BY unconfirmed_changes");
+  sql.add("WHERE unconfirmed_change IS NOT NULL").add_list("AND device_id IN", devices);
+  return db.all(sql, [](const Rows& row) { return std::string(row.text(0)); });
+}
+
+std::unordered_map<std::string, Timestamp> recent_measurement_times(
+    Connection& db, const std::vector<std::string>& devices, Timestamp recent, Timestamp until) {
+  constexpr const char* kOwnSeries =
+      "FROM series_states WHERE device_id = value AND affects_health AND measured_at <= ?";
+  Sql sql("SELECT value, coalesce((SELECT measured_at");
+  sql.add(kOwnSeries, until).add("AND measured_at > ?), (SELECT max(measured_at)", recent);
+  sql.add(kOwnSeries, until).add(")) FROM json_each(?)", to_json(devices));
+  std::unordered_map<std::string, Timestamp> times;
+  for (Rows rows = db.query(sql); rows.next();) {
+    if (!rows.is_null(1)) times.emplace(rows.text(0), rows.time(1));
+  }
+  return times;
+}
+
+void LatestPoints::load(Connection& db, const DeviceIds& devices) {
   Rows rows =
       db.query(Sql("SELECT device_id, series_seq, measured_at, latest, is_health, peak_share, "
                    "unconfirmed_change, group_seq, driver, affects_health FROM series_states")

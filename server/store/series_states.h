@@ -85,6 +85,13 @@ std::vector<analysis::NodePeer> node_peers_in(Connection& db, std::int64_t group
 std::vector<std::int64_t> series_measured_since(Connection& db, const std::string& device_id,
                                                 Timestamp since);
 
+// Returns the devices that have a series with an unconfirmed change. One may be named twice.
+std::vector<std::string> devices_with_unconfirmed_changes(Connection& db, const DeviceIds& devices);
+// Returns for each device a time, no later than `until`, at which a series that affects its health
+// was last measured. It is the newest such time, or any that is after `recent`.
+std::unordered_map<std::string, Timestamp> recent_measurement_times(
+    Connection& db, const std::vector<std::string>& devices, Timestamp recent, Timestamp until);
+
 // The fields of a SeriesState that fleet-wide views need.
 struct LatestPoint {
   std::int64_t series = 0;
@@ -104,7 +111,7 @@ class LatestPoints {
  public:
   using ByDevice = std::pmr::unordered_map<std::string_view, std::pmr::vector<LatestPoint>>;
 
-  LatestPoints(Connection& db, const DeviceIds& devices);
+  void load(Connection& db, const DeviceIds& devices);
 
   [[nodiscard]] std::span<const LatestPoint> of(std::string_view device_id) const;
   [[nodiscard]] const ByDevice& by_device() const { return by_device_; }

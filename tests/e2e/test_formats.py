@@ -76,6 +76,10 @@ def test_old_runs_are_found_by_suite_and_benchmark_and_can_be_deleted(restore, t
         ]
     for suite in {run["suite"] for run in runs} - {None}:
         assert service.all(f"runs?suite={suite}") == [run for run in runs if run["suite"] == suite]
+    for tool in {each["tool"] for run in runs for each in run["measurements"]} - {None}:
+        assert service.all(f"runs?tool={quote(tool)}") == [
+            run for run in runs if tool in [each["tool"] for each in run["measurements"]]
+        ]
     for device in service.all("devices?retired=any"):
         if not device["local"]:
             service.expect(200, "DELETE", f"devices/{device['id']}")

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "server/analysis/problem_health.h"
 #include "server/service/queries/health_snapshot.h"
 #include "server/store/devices.h"
 #include "server/store/webhook_subjects.h"
@@ -18,6 +19,7 @@ void describe_from(store::Connection& db, const HealthSnapshot& snapshot,
   if (!record) return;
   const DeviceHealth verdict = snapshot.of(record->device.id);
   notification.health = verdict.health;
+  analysis::set_health(notification.finding, verdict);
   notification.action = verdict.action;
   notification.host = record->device.host;
   notification.labels = record->labels;

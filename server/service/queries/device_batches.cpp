@@ -15,12 +15,13 @@ bool is_long_read(store::Database& database, const store::Selection& selection) 
 void visit_device_batches(store::Connection& db, const analysis::Policy& policy,
                           const store::Selection& selection, store::WithLabels with_labels,
                           const BatchVisitor& visit) {
-  visit_devices(db, policy, store::device_seqs(db, {selection}), with_labels, visit);
+  visit_devices(db, policy, store::device_seqs(db, {selection}), with_labels, visit,
+                WithFigures::yes);
 }
 
 void visit_devices(store::Connection& db, const analysis::Policy& policy,
                    std::span<const std::int64_t> seqs, store::WithLabels with_labels,
-                   const BatchVisitor& visit) {
+                   const BatchVisitor& visit, WithFigures with_figures) {
   constexpr std::size_t kBatchSize = 250;
   // What findings are shared must be as of the same snapshot as the findings themselves. In a large
   // outage that is costly to read, so a snapshot lasts a few times as long as its first batch took.
@@ -35,7 +36,7 @@ void visit_devices(store::Connection& db, const analysis::Policy& policy,
     const auto some = seqs.subspan(first, std::min(kBatchSize, seqs.size() - first));
     std::vector<DeviceListing> devices = store::list_roster(db, some, with_labels);
     const HealthSnapshot snapshot(db, policy, map_to_vector(devices, &DeviceListing::id),
-                                  shared.get());
+                                  shared.get(), with_figures);
     if (is_new) renew_at = began + kSnapshotLifetime * (Clock::now() - began);
     for (DeviceListing& device : devices) {
       DeviceHealth verdict = snapshot.of(device.id);

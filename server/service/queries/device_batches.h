@@ -37,6 +37,6 @@ void visit_device_batches(store::Connection& db, const analysis::Policy& policy,
 // Does the same for the devices with these row ids, in their order.
 void visit_devices(store::Connection& db, const analysis::Policy& policy,
                    std::span<const std::int64_t> seqs, store::WithLabels with_labels,
-                   const BatchVisitor& visit);
+                   const BatchVisitor& visit, WithFigures with_figures);
 
 }  // namespace vecbench

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "schema/embedded.h"
+#include "server/analysis/problem_health.h"
 #include "server/service/queries/device_queries.h"
 #include "server/store/faults.h"
 #include "server/store/findings.h"
@@ -41,6 +42,7 @@ EvidenceReport evidence_report_of(store::Connection& db, const DeviceRecord& rec
                         .findings = store::all_findings(db, {.device_id = id}),
                         .counters = store::list_counters(db, id),
                         .runs = store::list_runs(db, {.device_id = id}, {kNewestRuns}).items};
+  for (Finding& finding : report.findings) analysis::set_health(finding, record.verdict);
   for (const HostPeriod& period : report.hosts) report.runs_total += period.runs;
   for (const FindingKind kind : kFaultKinds)
     std::ranges::move(store::list_faults(db, id, kind), std::back_inserter(report.faults));

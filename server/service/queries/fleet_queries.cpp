@@ -16,6 +16,22 @@ Fleet FleetQueries::fleet(const FleetQuery& query) {
                         [&](auto& db) { return summarise_fleet(db, query, policy_); });
 }
 
+Overview FleetQueries::overview(const OverviewQuery& query) {
+  device_queries_.register_local();
+  return read_selection(database_, query.selection, turns_,
+                        [&](auto& db) { return read_overview(db, query, policy_); });
+}
+
+FindingList FleetQueries::findings(const FindingListQuery& query) {
+  const auto read = [&](auto& db) { return read_finding_list(db, query, policy_); };
+  return query.filter.device_id ? database_.read(read)
+                                : read_selection(database_, query.filter.selection, turns_, read);
+}
+
+void FleetQueries::add_health(std::span<Finding> findings) {
+  database_.read([&](store::Connection& db) { add_finding_health(db, policy_, findings); });
+}
+
 AcceptanceReport FleetQueries::acceptance_report(const AcceptanceQuery& query) {
   // A report reads each device's runs, so it is a long read far sooner than a summary is.
   constexpr int kFewDevicesInReport = 64;
@@ -40,9 +56,9 @@ Page<Offender> FleetQueries::offenders(const store::OffenderFilter& filter,
   });
 }
 
-std::vector<std::int64_t> FleetQueries::with_health(std::span<const std::int64_t> seqs,
-                                                    const std::vector<HealthStatus>& wanted,
-                                                    std::size_t most) {
+std::vector<std::int64_t> FleetQueries::matching(std::span<const std::int64_t> seqs,
+                                                 const DeviceConditions& conditions,
+                                                 std::size_t most) {
   constexpr std::size_t kDevicesPerRead = 1250;
   std::vector<std::int64_t> found;
   const auto wants_more = [&] { return !seqs.empty() && found.size() < most; };
@@ -50,11 +66,12 @@ std::vector<std::int64_t> FleetQueries::with_health(std::span<const std::int64_t
     const auto some = seqs.first(std::min(kDevicesPerRead, seqs.size()));
     seqs = seqs.subspan(some.size());
     std::vector<std::string> ids;
-    visit_devices(db, policy_, some, store::WithLabels::no, [&](auto devices, const auto&) {
+    const auto add_batch = [&](std::span<DeviceListing> devices, const HealthSnapshot& /*unused*/) {
       for (const DeviceListing& device : devices) {
-        if (std::ranges::count(wanted, device.health) > 0) ids.push_back(device.id);
+        if (conditions.matches(device)) ids.push_back(device.id);
       }
-    });
+    };
+    visit_devices(db, policy_, some, store::WithLabels::yes, add_batch, WithFigures::no);
     std::ranges::copy(store::seqs_of_devices(db, ids), std::back_inserter(found));
   };
   database_.read(read_some);

@@ -7,8 +7,10 @@
 #include "server/analysis/policy.h"
 #include "server/service/queries/device_batches.h"
 #include "server/service/queries/device_queries.h"
+#include "server/service/queries/finding_list.h"
 #include "server/service/queries/fleet_summary.h"
 #include "server/service/queries/gate_evidence.h"
+#include "server/service/queries/overview.h"
 #include "server/store/database.h"
 #include "server/store/offenders.h"
 
@@ -26,14 +28,18 @@ class FleetQueries {
 
   // A summary of many devices waits for its turn among others like it.
   Fleet fleet(const FleetQuery& query = {});
+  Overview overview(const OverviewQuery& query);
+  // The findings of many devices take their turn among those summaries.
+  FindingList findings(const FindingListQuery& query);
+  // Sets the health of each finding that is open.
+  void add_health(std::span<Finding> findings);
   // A report of many devices takes its turn among those summaries.
   AcceptanceReport acceptance_report(const AcceptanceQuery& query);
   Page<Offender> offenders(const store::OffenderFilter& filter, const store::PageRequest& page);
-  // Returns the first `most` or more of these devices, by their row ids, that have one of those
-  // kinds of health. Many devices take their turn among the summaries.
-  std::vector<std::int64_t> with_health(std::span<const std::int64_t> seqs,
-                                        const std::vector<HealthStatus>& wanted,
-                                        std::size_t most = SIZE_MAX);
+  // Returns the first `most` or more of these devices, by their row ids, that meet the conditions.
+  // Many devices take their turn among the summaries.
+  std::vector<std::int64_t> matching(std::span<const std::int64_t> seqs,
+                                     const DeviceConditions& conditions, std::size_t most);
   Comparison compare(const std::string& run_a, const std::string& run_b);
   // It waits for its turn among the summaries of many devices.
   GateReport gate(const GateQuery& query);

@@ -13,6 +13,7 @@
 #include "server/analysis/units.h"
 #include "server/service/map_to_vector.h"
 #include "server/service/queries/device_batches.h"
+#include "server/service/queries/device_map.h"
 #include "server/store/devices.h"
 #include "server/store/incidents.h"
 #include "server/store/series.h"
@@ -53,10 +54,7 @@ using PeersBySeq = std::map<std::int64_t, Peers>;
 
 void count_device(auto& counts, HealthStatus health) {
   ++counts.devices;
-  if (health == HealthStatus::healthy) ++counts.health.healthy;
-  if (health == HealthStatus::warning) ++counts.health.warning;
-  if (health == HealthStatus::failing) ++counts.health.failing;
-  if (health == HealthStatus::unknown) ++counts.health.unknown;
+  add_to_counts(counts.health, health);
 }
 
 std::optional<std::string> value_of(const DeviceListing& device, const store::GroupBy& by) {

@@ -150,8 +150,9 @@ std::optional<Timestamp> newest_measured_at(std::span<const store::LatestPoint> 
 }  // namespace
 
 HealthSnapshot::HealthSnapshot(store::Connection& db, const analysis::Policy& policy,
-                               const store::DeviceIds& devices, SharedFindings* shared)
-    : policy_(policy), latest_points_(db, devices) {
+                               const store::DeviceIds& devices, SharedFindings* shared,
+                               WithFigures with_figures)
+    : policy_(policy) {
   SharedFindings own(db, policy);
   for (analysis::OpenFinding& finding : store::list_open_findings(db, devices)) {
     finding.is_shared = (shared != nullptr ? *shared : own).is_shared(finding);
@@ -173,6 +174,11 @@ HealthSnapshot::HealthSnapshot(store::Connection& db, const analysis::Policy& po
     auto& findings = closed_by_retiring_[finding.signature.device_id];
     findings.push_back(std::move(finding));
   }
+  if (with_figures == WithFigures::no && devices) {
+    load_only_needed_points(db, *devices);
+  } else {
+    latest_points_.load(db, devices);
+  }
   for (const auto& [device_id, points] : latest_points_.by_device()) {
     for (const store::LatestPoint& point : points) {
       if (!point.unconfirmed_change || !point.affects_health ||
@@ -183,6 +189,22 @@ HealthSnapshot::HealthSnapshot(store::Connection& db, const analysis::Policy& po
            analysis::change_pct(*point.unconfirmed_change)});
     }
   }
+}
+
+// Only a slowdown or an unconfirmed change is judged by the exact time of the newest run. For the
+// other devices it is enough to know that a run is recent.
+void HealthSnapshot::load_only_needed_points(store::Connection& db,
+                                             const std::vector<std::string>& devices) {
+  std::vector<std::string> needed = store::devices_with_unconfirmed_changes(db, devices);
+  for (const auto& [device_id, evidence] : evidence_) {
+    if (std::ranges::any_of(evidence.findings, is_slowdown, &analysis::OpenFinding::kind))
+      needed.push_back(device_id);
+  }
+  for (const auto& [device_id, findings] : closed_by_retiring_) needed.push_back(device_id);
+  latest_points_.load(db, needed);
+  const auto fresh = std::chrono::duration_cast<Timestamp::duration>(policy_.stale_after);
+  recent_times_ =
+      store::recent_measurement_times(db, devices, now_ - fresh, latest_plausible_time());
 }
 
 std::span<const analysis::OpenFinding> HealthSnapshot::findings_of(
@@ -203,6 +225,9 @@ DeviceHealth HealthSnapshot::of(const std::string& device_id) const {
   if (const auto closed = closed_by_retiring_.find(device_id); closed != closed_by_retiring_.end())
     std::ranges::copy(closed->second, std::back_inserter(evidence.findings));
   evidence.measured_at = newest_measured_at(latest_points_of(device_id));
+  if (const auto recent = recent_times_.find(device_id);
+      !evidence.measured_at && recent != recent_times_.end())
+    evidence.measured_at = recent->second;
   return analysis::health_of(evidence, now_, policy_);
 }
 

@@ -34,13 +34,18 @@ class SharedFindings {
   std::unordered_map<std::string, bool> partly_accepted_;  // By incident.
 };
 
+// Without figures, a snapshot reads about one series of most devices. Their health and its reasons
+// are the same, but they have no latest points, and `measured_at` may be older than it is.
+enum class WithFigures : std::uint8_t { no, yes };
+
 // Reads the open findings and latest points of some devices, or of all if `devices` is absent, and
 // gives each device's health as of that moment.
 class HealthSnapshot {
  public:
   // Snapshots within one transaction may pass the same `shared`, so that it reads only once.
   HealthSnapshot(store::Connection& db, const analysis::Policy& policy,
-                 const store::DeviceIds& devices, SharedFindings* shared = nullptr);
+                 const store::DeviceIds& devices, SharedFindings* shared = nullptr,
+                 WithFigures with_figures = WithFigures::yes);
 
   [[nodiscard]] DeviceHealth of(const std::string& device_id) const;
 
@@ -59,9 +64,12 @@ class HealthSnapshot {
   [[nodiscard]] bool is_slow(std::int64_t series) const { return slow_series_.contains(series); }
 
  private:
+  void load_only_needed_points(store::Connection& db, const std::vector<std::string>& devices);
+
   const analysis::Policy& policy_;
   Timestamp now_ = now();
   store::LatestPoints latest_points_;
+  std::unordered_map<std::string, Timestamp> recent_times_;  // By device, if without figures.
   std::unordered_map<std::string, analysis::HealthEvidence> evidence_;
   // These findings are closed, but still decide health.
   std::unordered_map<std::string, std::vector<analysis::OpenFinding>> closed_by_retiring_;

@@ -24,11 +24,13 @@ import { MaintenanceView } from "./views/maintenance/maintenance";
 import { OffendersView } from "./views/offenders/offenders";
 import { RulesView } from "./views/rules/rules";
 import { RunView } from "./views/run/run";
+import { RunsView } from "./views/run/runs";
 import { SignIn } from "./views/sign_in";
 
 const SECTIONS = [
   ["", "Fleet"],
   ["findings", "Findings"],
+  ["runs", "Runs"],
   ["compare", "Compare"],
   ["jobs", "New job"],
 ] as const;
@@ -36,7 +38,6 @@ const SECTIONS = [
 // These views have no link of their own in the navigation, and belong to another's section.
 const SECTION_OF = new Map([
   ["devices", ""],
-  ["runs", ""],
   ["offenders", ""],
   ["maintenance", ""],
   ["incidents", "findings"],
@@ -49,7 +50,7 @@ function View({ view, id }: Route): VNode {
   if (error) return <ErrorNotice error={toApiError(error)} />;
   if (view === "") return <FleetView />;
   if (view === "devices" && id) return <DeviceView id={id} />;
-  if (view === "runs" && id) return <RunView id={id} />;
+  if (view === "runs") return id ? <RunView id={id} /> : <RunsView />;
   if (view === "compare") return <CompareView />;
   if (view === "findings") return id ? <FindingView id={id} /> : <FindingsView />;
   if (view === "incidents") return id ? <IncidentView id={id} /> : <IncidentsView />;
@@ -80,7 +81,6 @@ export function App(): VNode {
   useEffect(() => {
     if (shown.current === page) return;
     shown.current = page;
-    scrollTo(0, 0);
     main.current?.focus({ preventScroll: true });
   }, [page]);
 

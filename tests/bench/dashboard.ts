@@ -1,12 +1,15 @@
 // How soon the dashboard is usable at scale: from asking for the page, with nothing cached, to the
-// frame after its content is drawn. Run it with `tests/web/run bench`.
+// frame after its content is drawn. Run it with `tests/web/run bench`. The two largest sizes take
+// long to fill, so they need FILLED to name a folder, in which they are kept for the next time.
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, lowestInk, open, test } from "../web/fixtures";
-import { history } from "../web/service";
+import { execute, history, Service } from "../web/service";
 
-const TARGET_S = 1.5;
 const LOADS = 7;
 
-async function report(what, browser, url, selector) {
+async function report(what, browser, url, selector, target = 1.5) {
   const times = [];
   for (let i = 0; i < LOADS; ++i) {
     const page = await browser.newPage();
@@ -19,15 +22,17 @@ async function report(what, browser, url, selector) {
         return performance.now() / 1000;
       }, selector),
     );
+    // What loads below the first screen must not compete with the next load.
+    await expect(page.locator(".loading")).toHaveCount(0, { timeout: 60_000 });
     await page.close();
   }
   times.sort((a, b) => a - b);
   const [median, slowest] = [times[LOADS >> 1], times.at(-1)];
-  const verdict = slowest <= TARGET_S ? "met   " : "MISSED";
+  const verdict = slowest <= target ? "met   " : "MISSED";
   console.log(
-    `${verdict} ${what}: median ${median.toFixed(2)} s, slowest of ${LOADS} ${slowest.toFixed(2)} s (target <= ${TARGET_S})`,
+    `${verdict} ${what}: median ${median.toFixed(2)} s, slowest of ${LOADS} ${slowest.toFixed(2)} s (target <= ${target})`,
   );
-  expect.soft(slowest).toBeLessThanOrEqual(TARGET_S);
+  expect.soft(slowest).toBeLessThanOrEqual(target);
 }
 
 test("a fleet of 10,000 devices", async ({ browser, service }) => {
@@ -58,3 +63,33 @@ test("a device with 50,000 runs", async ({ browser, page, service }) => {
   await expect(page).toHaveURL(new RegExp(`runs/dipped.${DIP}\\b`));
   console.log("met    one dip of 1.6% in 50,000 runs is drawn, and opens its run");
 });
+
+// Runs `measure` against a service on the folder that dashboard_fill.py fills for that kind.
+async function withFilled(kind, measure) {
+  const folder = process.env.FILLED ?? "";
+  test.skip(!folder, "FILLED names no folder.");
+  test.setTimeout(0);
+  mkdirSync(folder, { recursive: true });
+  const home = join(folder, kind);
+  await execute(fileURLToPath(new URL("dashboard_fill.py", import.meta.url)), [kind, home]);
+  const service = await new Service(home).start("vecbench", "--stale-after", "3650d");
+  try {
+    await measure(service);
+  } finally {
+    await service.kill();
+  }
+}
+
+test("a fleet of 100,000 devices", ({ browser }) =>
+  withFilled("fleet", async (service) => {
+    console.log(`${(await service.get("overview")).open_findings} open findings`);
+    await report("fleet of 100,000", browser, service.url, ".tile", 2);
+    await report("its findings", browser, `${service.url}/#/findings`, "article", 2);
+  }));
+
+test("a device with 50,000 health runs", ({ browser }) =>
+  withFilled("device", async (service) => {
+    const [{ device }] = (await service.get("runs?limit=1")).items;
+    const url = `${service.url}/#/devices/${device.id}`;
+    await report("device with 50,000 health runs", browser, url, "canvas");
+  }));

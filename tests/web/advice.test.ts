@@ -52,7 +52,7 @@ test("the fleet says what to do about each device, and is filtered by action", a
   await expect(panel(page, "Map").getByRole("link")).toHaveCount(2);
   await actions.getByRole("link", { name: "1 Check power" }).click();
   await expect(rows).toContainText([plain(advice)]);
-  await page.getByRole("link", { name: "action: check_power" }).click();
+  await page.getByRole("search").getByLabel("Action").selectOption("Any");
   await expect(page.getByRole("status")).toHaveText("56 devices");
 });
 
@@ -115,7 +115,7 @@ test("a finding is shown under its primary when that is on another page", async 
   await page.route(/findings\?.*limit=50/, (route) =>
     route.continue({ url: route.request().url().replace("limit=50", "limit=1") }),
   );
-  await open(page, service, `findings${both[0].primary_id ? "" : `?cursor=${next}`}`);
+  await open(page, service, `findings?sort=newest${both[0].primary_id ? "" : `&cursor=${next}`}`);
   const card = page.getByRole("article");
   await expect(card).toHaveAccessibleName("Degraded");
   await expect(card).toContainText(/power brake.*Check power.*Regression.*add float4/);

@@ -36,7 +36,7 @@ test("a window is started from a device or a filter, and ended", async ({
     await open(page, service, "?label.rack=r2");
     await page.getByRole("button", { name: "Start maintenance" }).click();
     await start.click();
-    await page.getByRole("link", { name: "3 in maintenance" }).click();
+    await page.getByRole("link", { name: "2 in maintenance" }).click();
     await page.getByRole("row", { name: "rack=r2" }).getByRole("button").click();
     await expect(page.getByRole("rowheader")).toHaveText(["host-a"]);
     await page.getByRole("link", { name: "Ended" }).click();

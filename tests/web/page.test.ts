@@ -107,7 +107,7 @@ test("loading, an error and a lost connection are each shown, and the page recov
 }) => {
   allowedErrors.push(/status of 404/, /net::ERR_/);
   await service.post([...history("a", [3100]), ...history("b", [3100])]);
-  const held = new Promise((hold) => page.route(/fleet/, hold, { times: 1 }));
+  const held = new Promise((hold) => page.route(/overview/, hold, { times: 1 }));
   await page.clock.install();
   await page.goto(service.url);
   await expect(page.getByText("Loading…")).toBeVisible();

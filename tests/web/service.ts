@@ -37,8 +37,11 @@ export class Client {
 }
 
 export class Service extends Client {
-  home = mkdtempSync(join(tmpdir(), "vecbench-"));
   process;
+
+  constructor(public home = mkdtempSync(join(tmpdir(), "vecbench-"))) {
+    super();
+  }
 
   // A restarted service listens on the same port.
   async start(binary = "vecbench", ...flags) {

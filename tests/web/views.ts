@@ -27,6 +27,7 @@ export async function listViews(service) {
     maintenance: "maintenance",
     ...runs,
     "run-wrong": fault && `runs/${fault.last_run_id}`,
+    runs: "runs?label.rack=r01",
     findings: "findings",
     finding: slowdown && `findings/${slowdown.id}`,
     "finding-fault": fault && `findings/${fault.id}`,

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { useStore } from "@/lib";
 import { api, type ApiError, offlineSince, request, toApiError, writeCount } from "./client";
-import type { Fleet } from "./types";
+import type { Overview } from "./types";
 
 const RETRY_MS = 3000;
 export const FAST_POLL_MS = 1000;
@@ -85,8 +85,9 @@ export function usePolling<Data>(url: string, keep = false): Query<Data> {
   return useQuery(url, { every: POLL_MS, keep });
 }
 
-export function useFleet(every?: number): Query<Fleet> {
-  return useQuery(api(["fleet"], { roster: "true" }), { every });
+// Loads the overview for the names of the fleet's labels and drivers.
+export function useFleetNames(): Overview | undefined {
+  return useQuery<Overview>(api(["overview"], { limit: 1 })).data;
 }
 
 interface Action {

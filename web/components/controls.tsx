@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Page, Query } from "@/api";
-import { fixed, hrefWith, param, type Params } from "@/lib";
+import { fixed, hrefWith, param, type Params, route } from "@/lib";
 import { LinkButton } from "./links";
 import { Await } from "./notices";
 
@@ -27,11 +27,12 @@ export function Select(props: {
 }
 
 export function DeviceSearch(props: { value: string; onInput: (text: string) => void }): VNode {
-  const hint = "Search by host, model or id";
+  const hint = "Host, gpu[01-16], model, id or rack=r01";
   return (
     <input
       type="search"
-      aria-label={hint}
+      aria-label={`Search: ${hint}`}
+      autocapitalize="off"
       placeholder={hint}
       value={props.value}
       onInput={(event) => props.onInput(event.currentTarget.value)}
@@ -62,29 +63,31 @@ export function Tabs(props: {
   );
 }
 
-// Shows an active filter. A click removes the URL parameter `name`.
-export function FilterChip({ name, text }: { name: string; text: string }): VNode {
-  return (
-    <a class="chip" href={hrefWith({ [name]: null, cursor: null })} title="Remove this filter">
-      {text} <span aria-hidden="true">×</span>
-    </a>
-  );
-}
-
-// Shows one page of a list. The URL parameter `cursor` selects the page.
+// Shows one page of a list. The URL parameter `cursor` selects the page, and `newer` has the
+// cursors of the pages that led to it.
 export function Paged<Item>(props: {
   query: Query<Page<Item>>;
   empty: string;
+  isRanked?: boolean; // Whether its order is not that of time.
   children: (items: Item[]) => ComponentChildren;
 }): VNode {
+  const cursor = param("cursor");
+  const trail = cursor ? [...route.value.params.getAll("newer"), cursor] : [];
+  const [first, back, on] = props.isRanked
+    ? (["First", "Previous", "Next"] as const)
+    : (["Newest", "Newer", "Older"] as const);
+  const link = (text: string, to: string[]): VNode => (
+    <LinkButton to={hrefWith({ cursor: to.at(-1), newer: to.slice(0, -1) })} text={text} />
+  );
   return (
     <Await query={props.query}>
       {({ items, next }) => (
         <>
           {items.length > 0 ? props.children(items) : <p class="empty">{props.empty}</p>}
           <p class="row">
-            {param("cursor") && <LinkButton to={hrefWith({ cursor: null })} text="Newest" />}
-            {next && <LinkButton to={hrefWith({ cursor: next })} text="Older" />}
+            {trail.length > 1 && link(first, [])}
+            {cursor && link(back, trail.slice(0, -1))}
+            {next && link(on, [...trail, next])}
           </p>
         </>
       )}

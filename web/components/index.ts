@@ -2,6 +2,7 @@ export * from "./advice";
 export * from "./confirm";
 export * from "./controls";
 export * from "./download";
+export * from "./filter";
 export * from "./layout";
 export * from "./links";
 export * from "./notices";

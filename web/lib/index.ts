@@ -1,4 +1,5 @@
 export * from "./figure";
+export * from "./filter";
 export * from "./format";
 export * from "./humanize";
 export * from "./lists";

@@ -16,6 +16,12 @@ export function runName(run: Run): string {
   return run.suite ? labelOf(run.suite) : [...benchmarks].join(", ") || "Run";
 }
 
+// Returns the tools that measured a run, other than vecbench.
+export function otherTools(run: Run): string[] {
+  const tools = new Set(run.measurements.flatMap((each) => each.tool ?? []));
+  return [...tools].filter((tool) => tool !== "vecbench");
+}
+
 const collator = new Intl.Collator("en", { numeric: true });
 
 // Compares strings so that node2 comes before node10. Different strings never tie.

@@ -1,4 +1,5 @@
 import { useEffect } from "preact/hooks";
+import { scrollAfterNavigation } from "./scroll";
 import { Store } from "./store";
 
 // The URL after "#" holds the view and all its filters, so that any view can be shared as a link.
@@ -29,7 +30,11 @@ function parseHash(): Route {
 }
 
 export const route = new Store(parseHash());
-addEventListener("hashchange", () => (route.value = parseHash()));
+addEventListener("hashchange", () => {
+  const next = parseHash();
+  scrollAfterNavigation(next.view !== route.value.view || next.id !== route.value.id);
+  route.value = next;
+});
 
 export function param(name: string): string | null {
   return route.value.params.get(name);
@@ -51,7 +56,7 @@ export function go(url: string): void {
 
 // Navigates without adding to the browser history, for typing and for redirects.
 export function replace(url: string): void {
-  history.replaceState(null, "", url);
+  history.replaceState(history.state, "", url);
   route.value = parseHash();
 }
 

@@ -1,9 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { api, type FleetDevice, type Page, type Series, useFleet, useQuery } from "@/api";
-import { Await, DeviceSearch, Notice, Status } from "@/components";
+import {
+  api,
+  type DeviceRecord,
+  type FleetDevice,
+  type Overview,
+  type Page,
+  type Series,
+  useQuery,
+} from "@/api";
+import { Await, DeviceSearch, Notice, Status, useTyped } from "@/components";
 import { byImportance, deviceName, href, hrefWith, isComparable, param } from "@/lib";
-import { fleetDevices, search } from "../fleet/filters";
 import { Pair, type Side } from "./pair";
 import { Verdicts } from "./verdicts";
 
@@ -37,7 +44,13 @@ function LatestRuns({ a, b }: Record<Side, string>): VNode {
   );
 }
 
-function DeviceLinks({ devices, side }: { devices: FleetDevice[]; side?: Side }): VNode {
+function DeviceLinks({
+  devices,
+  side,
+}: {
+  devices: Pick<FleetDevice, "id" | "host" | "model" | "health">[];
+  side?: Side;
+}): VNode {
   return (
     <ul class="list">
       {devices.length === 0 && <li class="muted">There is no such device.</li>}
@@ -58,42 +71,45 @@ function DeviceLinks({ devices, side }: { devices: FleetDevice[]; side?: Side })
   );
 }
 
-// Until something is typed, this suggests devices of the same model as `other`.
-function Picker(props: { side: Side; all: FleetDevice[]; other?: FleetDevice }): VNode {
+// Until something is typed, this suggests devices of the same model as `other`, if there are any.
+function Picker({ side, other }: { side: Side; other: DeviceRecord | undefined }): VNode {
   const [typed, setTyped] = useState("");
-  const found = search(props.all, typed).filter((device) => device !== props.other);
-  const alike = typed ? [] : found.filter((device) => device.model === props.other?.model);
-  const devices = (alike.length > 0 ? alike : found).slice(0, SUGGESTIONS);
+  const search = { q: useTyped(typed), list: "all", limit: SUGGESTIONS };
+  const alike = useQuery<Overview>(
+    other && !search.q ? api(["overview"], { ...search, model: other.model }) : null,
+  );
+  const hasAlike = alike.isLoading || alike.data?.listed.some(({ id }) => id !== other?.id);
+  const all = useQuery<Overview>(hasAlike ? null : api(["overview"], search), { keep: true });
   return (
     <>
       <DeviceSearch value={typed} onInput={setTyped} />
-      <DeviceLinks devices={devices} side={props.side} />
+      <Await query={hasAlike ? alike : all}>
+        {({ listed }) => (
+          <DeviceLinks devices={listed.filter(({ id }) => id !== other?.id)} side={side} />
+        )}
+      </Await>
     </>
   );
 }
 
 export function CompareDevices(): VNode {
   const [a, b] = [param("a"), param("b")];
+  const devices = {
+    a: useQuery<DeviceRecord>(a ? api(["devices", a]) : null),
+    b: useQuery<DeviceRecord>(b ? api(["devices", b]) : null),
+  };
   return (
-    <Await query={useFleet()}>
-      {({ roster }) => {
-        const chosen = (side: Side): FleetDevice[] =>
-          roster?.filter(({ id }) => id === param(side)) ?? [];
-        return (
-          <>
-            <Pair>
-              {(side, other) =>
-                param(side) ? (
-                  <DeviceLinks devices={chosen(side)} />
-                ) : (
-                  <Picker side={side} all={fleetDevices(roster)} other={chosen(other)[0]} />
-                )
-              }
-            </Pair>
-            {a && b && <LatestRuns a={a} b={b} />}
-          </>
-        );
-      }}
-    </Await>
+    <>
+      <Pair>
+        {(side, other) =>
+          param(side) ? (
+            <Await query={devices[side]}>{(device) => <DeviceLinks devices={[device]} />}</Await>
+          ) : (
+            <Picker side={side} other={devices[other].data} />
+          )
+        }
+      </Pair>
+      {a && b && <LatestRuns a={a} b={b} />}
+    </>
   );
 }

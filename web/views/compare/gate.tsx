@@ -1,8 +1,24 @@
 import type { VNode } from "preact";
-import { api, type GateBenchmark, type GateReport, type Health, useFleet, useQuery } from "@/api";
+import {
+  api,
+  type GateBenchmark,
+  type GateReport,
+  type Health,
+  useFleetNames,
+  useQuery,
+} from "@/api";
 import { Await, DeviceLink, Notice, Panel, Status, Table } from "@/components";
-import { change, count, figure, go, hrefWith, humanize, naturalOrder, param } from "@/lib";
-import { labelDimensions } from "../fleet/filters";
+import {
+  change,
+  count,
+  figure,
+  go,
+  hrefWith,
+  humanize,
+  labelDimensions,
+  param,
+  paramsOf,
+} from "@/lib";
 
 const VERDICTS: Record<GateReport["verdict"], [tone: Health, word: string]> = {
   pass: ["healthy", "Pass"],
@@ -92,13 +108,13 @@ function Report({ verdict, reason, canaries, examined, benchmarks, notes }: Gate
 }
 
 export function CompareRollOut(): VNode {
-  const roster = useFleet().data?.roster ?? [];
-  const params = Object.fromEntries(FIELDS.map(({ name }) => [name, param(name)]));
+  const fleet = useFleetNames();
+  const params = paramsOf(...FIELDS.map(({ name }) => name));
   const url = param("baseline") && param("candidate") ? api(["gate"], params) : null;
   const query = useQuery<GateReport>(url);
   const choices = {
-    "gate-fields": ["driver", "vbios", "kernel", ...labelDimensions(roster)],
-    "gate-drivers": [...new Set(roster.flatMap(({ driver }) => driver ?? []))].sort(naturalOrder),
+    "gate-fields": ["driver", "vbios", "kernel", ...labelDimensions(fleet?.label_names)],
+    "gate-drivers": fleet?.drivers ?? [],
   };
   return (
     <>

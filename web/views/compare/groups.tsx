@@ -1,11 +1,13 @@
 import type { VNode } from "preact";
-import { api, type Distribution, type Fleet, useFleet, useQuery } from "@/api";
+import { api, type Distribution, type Fleet, useFleetNames, useQuery } from "@/api";
 import { Await, Table } from "@/components";
 import {
   change,
   commaList,
+  dimensionName,
   figure,
   fixed,
+  labelDimensions,
   labelOf,
   param,
   peersDetail,
@@ -14,7 +16,6 @@ import {
   unitName,
 } from "@/lib";
 import { GroupBy } from "../fleet/device_map";
-import { dimensionName, labelDimensions } from "../fleet/filters";
 import { ModelPanels } from "../fleet/model_panels";
 import { VerdictStatus } from "./verdicts";
 
@@ -48,7 +49,7 @@ export function CompareGroups(): VNode {
   const by = param("by") ?? "driver";
   const query = useQuery<Fleet>(api(["fleet"], { group_by: by }));
   const hasCohorts = (group: Distribution): boolean => (group.groups?.length ?? 0) > 1;
-  const labels = labelDimensions(useFleet().data?.roster ?? []);
+  const labels = labelDimensions(useFleetNames()?.label_names);
   return (
     <>
       <GroupBy value={by} dimensions={["driver", ...labels]} />

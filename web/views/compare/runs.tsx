@@ -1,20 +1,21 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { api, type Page, type Run, useQuery } from "@/api";
-import { Await } from "@/components";
-import { go, hrefWith, param } from "@/lib";
+import { api, type Run, useQuery } from "@/api";
+import { Await, hrefFiltered, Paged } from "@/components";
+import { filterEntries, go, param } from "@/lib";
 import { RunList } from "../run/run_list";
+import { RunFilter, useRuns } from "../run/runs";
 import { Pair, type Side } from "./pair";
 import { Verdicts } from "./verdicts";
 
-// Suggests the newest runs, and only those of the other side's device once that is chosen.
+// Once the other side is chosen, this suggests its device's runs, unless the filter names devices.
 function Picker({ side, other }: { side: Side; other: Run | undefined }): VNode {
   const [typed, setTyped] = useState("");
-  const [cursor, setCursor] = useState<string | null>(null);
-  const query = useQuery<Page<Run>>(api(["runs"], { device: other?.device.id, limit: 6, cursor }));
+  const device = filterEntries().length > 0 ? null : other?.device.id;
+  const query = useRuns({ device, limit: 6 });
   const choose = (event: Event): void => {
     event.preventDefault();
-    go(hrefWith({ [side]: typed.trim() }));
+    go(hrefFiltered({ [side]: typed.trim() }));
   };
   return (
     <>
@@ -28,24 +29,15 @@ function Picker({ side, other }: { side: Side; other: Run | undefined }): VNode 
         />
         <button>Choose</button>
       </form>
-      <Await query={query}>
-        {({ items, next }) => (
-          <>
-            <RunList
-              runs={items.filter(({ id }) => id !== other?.id)}
-              linkTo={({ id }) => hrefWith({ [side]: id })}
-              showsDevice
-            />
-            {next && (
-              <p>
-                <button type="button" onClick={() => setCursor(next)}>
-                  Older
-                </button>
-              </p>
-            )}
-          </>
+      <Paged query={query} empty="There are no such runs.">
+        {(items) => (
+          <RunList
+            runs={items.filter(({ id }) => id !== other?.id)}
+            linkTo={({ id }) => hrefFiltered({ [side]: id })}
+            showsDevice
+          />
         )}
-      </Await>
+      </Paged>
     </>
   );
 }
@@ -58,6 +50,7 @@ export function CompareRuns(): VNode {
   };
   return (
     <>
+      {!(a && b) && <RunFilter />}
       <Pair>
         {(side, other) =>
           param(side) ? (

@@ -136,9 +136,12 @@ export function DeviceView({ id }: { id: string }): VNode {
             <Panel
               title="Runs"
               aside={
-                <Download url={api(["runs"], { device: id, format: "csv" })} file={`${id}.csv`}>
-                  Download all as CSV
-                </Download>
+                <>
+                  <a href={href("runs", null, { device: id })}>Filter</a>
+                  <Download url={api(["runs"], { device: id, format: "csv" })} file={`${id}.csv`}>
+                    Download all as CSV
+                  </Download>
+                </>
               }
             >
               <Paged query={runs} empty="There are no runs.">

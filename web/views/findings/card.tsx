@@ -7,11 +7,12 @@ import { StateButtons, toneOf } from "./state";
 export interface CardOptions {
   reasons?: Reason[]; // The health reasons of its device.
   showsDevice?: boolean;
+  inMaintenance?: string[]; // Ids of devices.
 }
 
 function Kind({ finding, reasons = [] }: CardOptions & { finding: Finding }): VNode {
   const kind = labelOf(finding.kind);
-  const tone = toneOf(finding, reasons);
+  const tone = finding.health ?? toneOf(finding, reasons);
   return tone ? <Status health={tone}>{kind}</Status> : <strong>{kind}</strong>;
 }
 
@@ -52,6 +53,7 @@ export function FindingCard({
   finding,
   reasons,
   showsDevice,
+  inMaintenance,
   hasLink = true,
   children,
 }: Props): VNode {
@@ -60,7 +62,9 @@ export function FindingCard({
       <div class="stack tight">
         <p class="meta">
           <Kind finding={finding} reasons={reasons} />
+          {finding.health && <strong>{labelOf(finding.health)}</strong>}
           <State finding={finding} />
+          {inMaintenance?.includes(finding.device_id) && <span class="chip">In maintenance</span>}
           {!finding.affects_health && <span class="chip">Does not count toward health</span>}
           {showsDevice && (
             <DeviceLink

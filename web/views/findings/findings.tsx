@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import {
-  api,
   type Finding,
   type FindingKind,
+  type FindingList,
   type FindingState,
-  type Page,
+  type ListedIncident,
   usePolling,
 } from "@/api";
-import { FilterChip, Paged, PageHead, Select } from "@/components";
-import { go, href, hrefWith, labelOf, param, shortId } from "@/lib";
+import { Filter, FilterMenu, Paged, PageHead, useFilteredUrl } from "@/components";
+import { groupBy, href, hrefWithFilter, param, paramsOf } from "@/lib";
+import { IncidentCard } from "../incidents/incidents";
 import { ProblemCard, problemsOf } from "./problems";
 
 const KINDS: FindingKind[] = [
@@ -20,63 +21,52 @@ const KINDS: FindingKind[] = [
   "silent",
 ];
 const STATES: FindingState[] = ["open", "acknowledged", "resolved", "accepted"];
-// These filters come only from the URL.
-const CHIPS = ["host", "suite", "benchmark"];
 
-// A menu for the URL parameter `name`. `unset` is the label for leaving the parameter out.
-function Filter({ name, unset, values }: { name: string; unset: string; values: string[] }): VNode {
-  return (
-    <Select
-      label={labelOf(name)}
-      value={param(name) ?? ""}
-      options={["", ...values].map((value) => [value, labelOf(value) || unset])}
-      onChange={(value) => go(hrefWith({ [name]: value, cursor: null }))}
-    />
-  );
+// In a folded list, an incident takes the place of the one finding that stands for it.
+function rowsOf({ items, incidents, in_maintenance }: FindingList): VNode[] {
+  const incidentOf = (finding: Finding): ListedIncident | undefined =>
+    incidents.find(({ id }) => id === finding.incident_id);
+  const rows = groupBy(items, (each) => incidentOf(each)?.id ?? each.primary_id ?? each.id);
+  return [...rows.values()].flatMap((findings) => {
+    const [incident] = findings.map(incidentOf);
+    if (incident) return <IncidentCard key={incident.id} incident={incident} />;
+    return problemsOf(findings).map((problem) => (
+      <ProblemCard key={problem.id} problem={problem} showsDevice inMaintenance={in_maintenance} />
+    ));
+  });
 }
 
 export function FindingsView(): VNode {
   const state = param("state") ?? "open,acknowledged";
-  const device = param("device");
-  const filter = {
-    ...Object.fromEntries(["kind", "health", ...CHIPS].map((name) => [name, param(name)])),
-    state: state === "all" ? null : state,
-    device,
-  };
-  const url = api(["findings"], { ...filter, limit: 50, cursor: param("cursor") });
-  const query = usePolling<Page<Finding>>(url);
+  const query = usePolling<FindingList>(
+    useFilteredUrl("findings", {
+      ...paramsOf("kind", "suite", "benchmark", "device", "incident", "cursor"),
+      state: state === "all" ? null : state,
+      sort: param("sort") ?? "gravity",
+      fold: String(!param("device") && !param("incident")),
+      limit: 50,
+    }),
+  );
   return (
     <>
-      <PageHead
-        title="Findings"
-        aside={
-          <>
-            <Filter name="state" unset="Open or acknowledged" values={[...STATES, "all"]} />
-            <Filter name="kind" unset="All" values={KINDS} />
-            <Filter
-              name="health"
-              unset="Any"
-              values={["failing", "warning", "unknown", "healthy"]}
-            />
-          </>
-        }
-      >
-        <span>Newest first</span>
+      <PageHead title="Findings">
+        <a href={hrefWithFilter("")}>Devices</a>
         <a href={href("incidents")}>Incidents</a>
         <a href={href("offenders")}>Repeat offenders</a>
         <a href={href("rules")}>Rules</a>
-        {device && <FilterChip name="device" text={`device: ${shortId(device)}`} />}
-        {CHIPS.map(
-          (name) =>
-            param(name) && (
-              <FilterChip key={name} name={name} text={`${name}: ${param(name) ?? ""}`} />
-            ),
-        )}
       </PageHead>
-      <Paged query={query} empty="There are no such findings.">
-        {(items) =>
-          problemsOf(items).map((each) => <ProblemCard key={each.id} problem={each} showsDevice />)
-        }
+      <Filter>
+        <FilterMenu name="state" unset="Open or acknowledged" values={[...STATES, "all"]} />
+        <FilterMenu name="kind" values={KINDS} />
+        {param("suite") && <FilterMenu name="suite" values={[]} />}
+        <FilterMenu name="sort" unset="Gravest" values={["newest"]} />
+      </Filter>
+      <Paged
+        query={query}
+        empty="There are no such findings."
+        isRanked={param("sort") !== "newest"}
+      >
+        {() => query.data && rowsOf(query.data)}
       </Paged>
     </>
   );

@@ -1,19 +1,29 @@
 import type { VNode } from "preact";
-import type { FleetDevice } from "@/api";
+import type { Overview } from "@/api";
 import { Advice, affectsText, Panel, ShowMore, Status, TimeAgo } from "@/components";
-import { change, count, deviceName, extent, href, humanize, param } from "@/lib";
-import {
-  adviceOf,
-  byUrgency,
-  hasOnlyIncidents,
-  isAcknowledged,
-  mainReason,
-  needsAttention,
-} from "./filters";
+import { change, count, deviceName, extent, href, humanize, param, type Params } from "@/lib";
+import { adviceOf, mainReason } from "./reasons";
 
 const FIRST_ROWS = 6;
+const MAX_ROWS = 1000;
+// Two more rows take no more room than the "Show more" button.
+const SPARE_ROWS = 2;
 
-function Row({ device }: { device: FleetDevice }): VNode {
+function isSearch(): boolean {
+  return ["q", "health", "action", "retired"].some(param);
+}
+
+function wantedRows(): number {
+  const rows = Math.floor(Number(param("rows")));
+  return Math.min(rows > 0 ? rows : FIRST_ROWS, MAX_ROWS - SPARE_ROWS);
+}
+
+// Returns what the list asks of the overview.
+export function listParams(): Params {
+  return { list: isSearch() ? "all" : null, limit: wantedRows() + SPARE_ROWS };
+}
+
+function Row({ device }: { device: Overview["listed"][number] }): VNode {
   const reason = mainReason(device);
   const rest = device.health_reasons.filter((each) => each !== reason);
   const related = rest.filter((each) => each.primary_id && each.primary_id === reason?.finding_id);
@@ -33,7 +43,7 @@ function Row({ device }: { device: FleetDevice }): VNode {
         </span>
         <span class="reason">
           {reason && humanize(reason.text)} {notes.length > 0 && <small>{notes.join(". ")}.</small>}{" "}
-          {isAcknowledged(device) && <span class="chip">Acknowledged</span>}
+          {device.acknowledged && <span class="chip">Acknowledged</span>}
           {device.maintenance_until && <span class="chip">In maintenance</span>}
           <Advice of={adviceOf(device)} />
         </span>
@@ -47,31 +57,28 @@ function Row({ device }: { device: FleetDevice }): VNode {
 }
 
 // Lists the devices that need attention, or all of them if they are the result of a search.
-export function DeviceList({ devices }: { devices: FleetDevice[] }): VNode {
-  const isSearch = Boolean(param("health") ?? param("action") ?? param("q"));
-  const unhealthy = devices.filter(needsAttention);
-  const listed = byUrgency(
-    isSearch ? devices : unhealthy.filter((device) => !hasOnlyIncidents(device)),
-  );
-  const inIncidents = isSearch ? 0 : unhealthy.length - listed.length;
-  const wanted = Number(param("rows")) > 0 ? Number(param("rows")) : FIRST_ROWS;
-  // Two more rows take no more room than the "Show more" button.
-  const rows = listed.length <= wanted + 2 ? listed.length : wanted;
+export function DeviceList({ fleet }: { fleet: Overview }): VNode {
+  const { listed, listed_total: total, only_in_incidents: inIncidents } = fleet;
+  const rows = listed.length === total ? listed : listed.slice(0, wantedRows());
   return (
-    <Panel title={isSearch ? "Devices" : "Needs attention"}>
-      {devices.length === 0 && <p class="muted">No device matches.</p>}
-      {devices.length > 0 && listed.length + inIncidents === 0 && (
+    <Panel title={isSearch() ? "Devices" : "Needs attention"}>
+      {fleet.devices === 0 && <p class="muted">No device matches.</p>}
+      {fleet.devices > 0 && total + inIncidents === 0 && (
         <Status health="healthy">No device needs attention.</Status>
       )}
       {inIncidents > 0 && (
         <p class="muted">Not listed: {count(inIncidents, "device")} with only an incident above.</p>
       )}
       <ol class="list">
-        {listed.slice(0, rows).map((device) => (
+        {rows.map((device) => (
           <Row key={device.id} device={device} />
         ))}
       </ol>
-      <ShowMore shown={rows} of={listed.length} />
+      {listed.length < MAX_ROWS ? (
+        <ShowMore shown={rows.length} of={total} />
+      ) : (
+        <p class="muted">Narrow the filter to see the rest of {count(total, "device")}.</p>
+      )}
     </Panel>
   );
 }

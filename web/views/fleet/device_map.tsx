@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
-import type { FleetDevice } from "@/api";
+import type { FleetDevice, Overview } from "@/api";
 import {
   ACTION_NAMES,
   affectsText,
   HealthCounts,
   HEALTHS,
+  hrefFiltered,
   Icon,
   Panel,
   Select,
@@ -12,41 +13,25 @@ import {
 import {
   count,
   deviceName,
+  dimensionName,
   go,
-  groupBy,
   href,
   hrefWith,
   humanize,
-  naturalOrder,
-  param,
-} from "@/lib";
-import {
-  adviceOf,
-  countByHealth,
-  dimensionName,
   isDimension,
-  mainReason,
+  labelDimensions,
+  param,
   rangeName,
-  valueOf,
-} from "./filters";
+} from "@/lib";
+import { adviceOf, mainReason } from "./reasons";
 
-// Up to this many devices get a cell each. A larger fleet is summarised in tiles.
-const MAX_CELLS = 256;
-const MAX_TILES = 48;
-
-type Group = [value: string, devices: FleetDevice[]];
-
-function groupsOf(devices: FleetDevice[], by: string): Group[] {
-  return [...groupBy(devices, (device) => valueOf(device, by))].sort(([a], [b]) =>
-    naturalOrder(a, b),
-  );
-}
+type Group = Overview["map"]["groups"][number];
 
 function cell(device: FleetDevice): VNode {
   const { id, health } = device;
   const { action, advice } = adviceOf(device);
   const reason = mainReason(device);
-  const name = `${deviceName(device)}: ${health}`;
+  const name = `${deviceName(device)}: ${health}${device.maintenance_until ? ", in maintenance" : ""}`;
   const lines = [
     name,
     reason && humanize(reason.text),
@@ -56,7 +41,7 @@ function cell(device: FleetDevice): VNode {
   return (
     <a
       key={id}
-      class={health}
+      class={device.maintenance_until ? `${health} in-maintenance` : health}
       href={href("devices", id)}
       title={lines.filter(Boolean).join("\n")}
       aria-label={name}
@@ -66,29 +51,20 @@ function cell(device: FleetDevice): VNode {
   );
 }
 
-function Cells({ groups }: { groups: Group[] }): VNode {
+function Cells({ group: { from, devices } }: { group: Group }): VNode {
   return (
-    <ul class="map">
-      {groups.map(([value, devices]) => (
-        <li key={value} class="cells">
-          <span title={value}>{rangeName([value])}</span>
-          <div class="row">
-            {devices
-              .sort((a, b) => naturalOrder(a.host, b.host) || naturalOrder(a.id, b.id))
-              .map(cell)}
-          </div>
-        </li>
-      ))}
-    </ul>
+    <li class="cells">
+      <span title={from}>{rangeName([from])}</span>
+      <div class="row">{devices.map(cell)}</div>
+    </li>
   );
 }
 
-function Tile({ groups, by }: { groups: Group[]; by: string }): VNode {
-  const range = [...new Set([groups.at(0)?.[0] ?? "", groups.at(-1)?.[0] ?? ""])];
-  const counts = countByHealth(groups.flatMap(([, devices]) => devices));
+function Tile({ group: { from, to, health: counts }, by }: { group: Group; by: string }): VNode {
+  const range = [...new Set([from, to])];
   return (
     <li>
-      <a class="card tile" href={hrefWith({ [by]: range, rows: null })}>
+      <a class="card tile" href={hrefFiltered({ [by]: range })}>
         <span title={rangeName(range)}>{rangeName(range)}</span>
         <span class="shares" aria-hidden="true">
           {HEALTHS.filter((health) => counts[health] > 0).map((health) => (
@@ -98,26 +74,6 @@ function Tile({ groups, by }: { groups: Group[]; by: string }): VNode {
         <HealthCounts counts={counts} />
       </a>
     </li>
-  );
-}
-
-function Tiles({ devices, by }: { devices: FleetDevice[]; by: string }): VNode {
-  const groups = groupsOf(devices, by);
-  // A single tile would only link to this same view.
-  if (groups.length === 1) return <Tiles devices={devices} by={by === "host" ? "id" : "host"} />;
-  const perTile = Math.ceil(groups.length / MAX_TILES);
-  const starts = groups.map((_, i) => i).filter((i) => i % perTile === 0);
-  return (
-    <>
-      <p class="muted">
-        {count(devices.length, "device")} by {dimensionName(by)}. Click a tile to see its devices.
-      </p>
-      <ul class="map">
-        {starts.map((start) => (
-          <Tile key={start} groups={groups.slice(start, start + perTile)} by={by} />
-        ))}
-      </ul>
-    </>
   );
 }
 
@@ -132,24 +88,28 @@ export function GroupBy({ value, dimensions }: { value: string; dimensions: stri
   );
 }
 
-export function DeviceMap({
-  devices,
-  labels,
-}: {
-  devices: FleetDevice[];
-  labels: string[];
-}): VNode {
-  const by = [param("by") ?? ""].find(isDimension) ?? "host";
+// The service names the devices of a small fleet, which get a cell each. A larger one gets tiles.
+export function DeviceMap({ fleet }: { fleet: Overview }): VNode {
+  const { by, groups } = fleet.map;
+  const hasCells = groups.some(({ devices }) => devices.length > 0);
+  const dimensions = ["host", "model", ...labelDimensions(fleet.label_names), "version"];
+  const chosen = [param("by") ?? ""].find(isDimension) ?? "host";
   return (
-    <Panel
-      title="Map"
-      aside={<GroupBy value={by} dimensions={["host", "model", ...labels, "version"]} />}
-    >
-      {devices.length <= MAX_CELLS ? (
-        <Cells groups={groupsOf(devices, by)} />
-      ) : (
-        <Tiles devices={devices} by={by} />
+    <Panel title="Map" aside={<GroupBy value={chosen} dimensions={dimensions} />}>
+      {!hasCells && (
+        <p class="muted">
+          {count(fleet.devices, "device")} by {dimensionName(by)}. Click a tile to see its devices.
+        </p>
       )}
+      <ul class="map">
+        {groups.map((group) =>
+          hasCells ? (
+            <Cells key={group.from} group={group} />
+          ) : (
+            <Tile key={group.from} group={group} by={by} />
+          ),
+        )}
+      </ul>
     </Panel>
   );
 }

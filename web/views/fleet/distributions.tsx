@@ -1,9 +1,19 @@
 import type { VNode } from "preact";
-import type { Distribution, FleetDevice, FleetModel } from "@/api";
+import {
+  api,
+  type Distribution,
+  type Fleet,
+  type FleetDevice,
+  type Overview,
+  useQuery,
+} from "@/api";
 import { type Bar, Histogram } from "@/charts";
-import { Icon } from "@/components";
-import { count, deviceName, figure, figureAxis, fixed, href } from "@/lib";
+import { Await, Icon } from "@/components";
+import { count, deviceName, figure, figureAxis, fixed, href, shortId } from "@/lib";
 import { ModelPanels } from "./model_panels";
+
+// Reading every figure of a large fleet takes seconds, and distributions change slowly.
+const RELOAD_MS = 60_000;
 
 function DistributionChart({ group, all }: { group: Distribution; all: FleetDevice[] }): VNode {
   const { label, factor } = figureAxis(group, group.median);
@@ -14,8 +24,8 @@ function DistributionChart({ group, all }: { group: Distribution; all: FleetDevi
   const far = near.reduce((left, bin) => left - bin.devices, group.devices);
   const bars = near.map(({ from, to, devices, slow, slowest_id: id }): Bar => {
     const others = slow > 1 ? `, and ${fixed(slow - 1)} more` : "";
-    const slowest = id && all.find((device) => device.id === id);
-    const name = slowest && `Slow: ${deviceName(slowest)}${others}`;
+    const slowest = all.find((device) => device.id === id);
+    const name = id && `Slow: ${slowest ? deviceName(slowest) : shortId(id)}${others}`;
     const flag = name && (
       <a href={href("devices", id)} title={name} aria-label={name}>
         <Icon health="warning" />
@@ -53,10 +63,20 @@ function DistributionChart({ group, all }: { group: Distribution; all: FleetDevi
 }
 
 // Shows a histogram for each group of peers that has more than one device.
-export function Distributions(props: { models: FleetModel[]; devices: FleetDevice[] }): VNode {
+export function Distributions({ fleet }: { fleet: Overview }): VNode {
+  const query = useQuery<Fleet>(api(["fleet"]), { every: RELOAD_MS });
+  if (query.isLoading) return <p class="loading">Loading the distributions…</p>;
+  const named = [...fleet.listed, ...fleet.map.groups.flatMap(({ devices }) => devices)];
   return (
-    <ModelPanels models={props.models} isShown={(group) => group.devices > 1}>
-      {(group) => <DistributionChart group={group} all={props.devices} />}
-    </ModelPanels>
+    <Await query={query}>
+      {({ models }) => (
+        <ModelPanels
+          models={models.filter(({ model }) => fleet.models.includes(model))}
+          isShown={(group) => group.devices > 1}
+        >
+          {(group) => <DistributionChart group={group} all={named} />}
+        </ModelPanels>
+      )}
+    </Await>
   );
 }

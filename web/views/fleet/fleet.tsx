@@ -1,155 +1,133 @@
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import { type Fleet, type FleetDevice, POLL_MS, useFleet } from "@/api";
+import { type Overview, usePolling } from "@/api";
 import {
   ACTION_NAMES,
   Await,
-  DeviceSearch,
-  FilterChip,
+  Filter,
   HEALTHS,
+  hrefFiltered,
   PageHead,
   Status,
+  useFilteredUrl,
 } from "@/components";
-import { count, fixed, groupBy, href, hrefWith, param, Redirect, replace, route } from "@/lib";
-import { OpenIncidents } from "../incidents/incidents";
-import { DeviceList } from "./device_list";
+import {
+  count,
+  filterEntries,
+  fixed,
+  href,
+  hrefWithFilter,
+  isDimension,
+  param,
+  Redirect,
+} from "@/lib";
+import { IncidentCard } from "../incidents/incidents";
+import { DeviceList, listParams } from "./device_list";
 import { DeviceMap } from "./device_map";
 import { Distributions } from "./distributions";
-import {
-  applyFilters,
-  countByHealth,
-  dimensionName,
-  fleetDevices,
-  hasResults,
-  isDimension,
-  labelDimensions,
-  rangeName,
-} from "./filters";
 import { FleetMaintenance } from "./maintenance";
 import { AcceptanceReport } from "./report";
 import { RetiredInService } from "./retired";
 import { Welcome } from "./welcome";
 
-function HealthFilter({ devices }: { devices: FleetDevice[] }): VNode {
-  const chosen = param("health");
-  const counts = countByHealth(devices);
-  return (
-    <div class="counts" role="group" aria-label="Devices by health">
-      {HEALTHS.map((health) => (
-        <a
-          key={health}
-          class={counts[health] > 0 ? "card" : "card none"}
-          href={hrefWith({ health: health === chosen ? null : health, rows: null })}
-          aria-current={health === chosen}
-        >
-          <strong>{fixed(counts[health])}</strong> <Status health={health} />
-        </a>
-      ))}
-    </div>
-  );
+// Returns the attributes of a link that turns a filter on or, if it is on, off.
+function toggle(name: string, value: string): { href: string; "aria-current": boolean } {
+  const isOn = param(name) === value;
+  return { href: hrefFiltered({ [name]: isOn ? null : value }), "aria-current": isOn };
 }
 
-// Counts the devices that need each action.
-function ActionFilter({ devices }: { devices: FleetDevice[] }): VNode | null {
-  const chosen = param("action");
-  const groups = groupBy<FleetDevice, string | null>(devices, (device) => device.action);
-  const actions = Object.entries(ACTION_NAMES).filter(([action]) => groups.has(action));
-  if (actions.length === 0) return null;
-  return (
-    <div class="row actions" role="group" aria-label="Devices by action">
-      <span class="muted">What to do</span>
-      {actions.reverse().map(([action, name]) => (
-        <a
-          key={action}
-          class="card"
-          href={hrefWith({ action: action === chosen ? null : action, rows: null })}
-          aria-current={action === chosen}
-        >
-          <strong>{fixed(groups.get(action)?.length ?? 0)}</strong> {name}
-        </a>
-      ))}
-    </div>
-  );
-}
-
-function Filters(): VNode {
-  const { params } = route.value;
-  const names = [...new Set(params.keys())].filter(
-    (name) => isDimension(name) || name === "health" || name === "action",
-  );
-
-  return (
-    <div class="row">
-      {names.map((name) => (
-        <FilterChip
-          key={name}
-          name={name}
-          text={`${dimensionName(name)}: ${rangeName(params.getAll(name))}`}
-        />
-      ))}
-    </div>
-  );
-}
-
-function Overview({ fleet }: { fleet: Fleet }): VNode {
-  const all = useMemo(() => fleetDevices(fleet.roster), [fleet]);
-  const labels = useMemo(() => labelDimensions(all), [all]);
-  // A retired device that is still in service is only shown here, so then the fleet is never skipped.
-  if (fleet.retired_in_service === 0) {
-    if (all.every((device) => !hasResults(device) && device.host === all[0]?.host))
-      return <Welcome />;
-    if (all.length === 1) return <Redirect to={href("devices", all[0]?.id)} />;
-  }
-
-  const having = (devices: FleetDevice[], field: "health" | "action"): FleetDevice[] => {
-    const wanted = param(field);
-    return wanted ? devices.filter((device) => device[field] === wanted) : devices;
-  };
-  const matching = applyFilters(all);
-  const shown = having(having(matching, "health"), "action");
-  const models = new Set(shown.map((device) => device.model));
+function Counts({ fleet }: { fleet: Overview }): VNode {
+  const actions = Object.entries(ACTION_NAMES)
+    .reverse()
+    .flatMap(([action, name]) =>
+      fleet.actions
+        .filter(({ value }) => value === action)
+        .map((each) => (
+          <a key={action} class="card" {...toggle("action", action)}>
+            <strong>{fixed(each.count)}</strong> {name}
+          </a>
+        )),
+    );
   return (
     <>
-      <PageHead
-        title="Fleet"
-        aside={
-          <>
-            <DeviceSearch
-              value={param("q") ?? ""}
-              onInput={(q) => replace(hrefWith({ q, rows: null }))}
-            />
-            {shown.length > 0 && <FleetMaintenance shown={shown} />}
-          </>
-        }
-      >
-        <span role="status">
-          {shown.length < all.length && `${fixed(shown.length)} of `}
-          {count(all.length, "device")}
-        </span>
-        <a href={href("findings")}>{count(fleet.open_findings, "open finding")}</a>
-        <a href={href("offenders")}>Repeat offenders</a>
-        <a href={href("maintenance")}>
-          {fleet.in_maintenance > 0
-            ? `${fixed(fleet.in_maintenance)} in maintenance`
-            : "Maintenance"}
-        </a>
-        <a href={href("compare", null, { of: "groups" })}>Compare drivers</a>
-        {fleet.retired > 0 && <span>{fixed(fleet.retired)} retired</span>}
-      </PageHead>
-      <Filters />
-      <HealthFilter devices={having(matching, "action")} />
-      <ActionFilter devices={having(matching, "health")} />
-      {fleet.retired_in_service > 0 && <RetiredInService total={fleet.retired_in_service} />}
-      {fleet.open_incidents > 0 && <OpenIncidents />}
-      <DeviceList devices={shown} />
-      {shown.length > 0 && <DeviceMap devices={shown} labels={labels} />}
-      {shown.length > 0 && <AcceptanceReport shown={shown} />}
-      <Distributions models={fleet.models.filter(({ model }) => models.has(model))} devices={all} />
+      <div class="counts" role="group" aria-label="Devices by health">
+        {HEALTHS.map((health) => (
+          <a
+            key={health}
+            class={fleet.health[health] > 0 ? "card" : "card none"}
+            {...toggle("health", health)}
+          >
+            <strong>{fixed(fleet.health[health])}</strong> <Status health={health} />
+          </a>
+        ))}
+      </div>
+      {actions.length > 0 && (
+        <div class="row actions" role="group" aria-label="Devices by action">
+          <span class="muted">What to do</span>
+          {actions}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Summary({ fleet }: { fleet: Overview }): VNode {
+  const { devices, fleet_devices: all } = fleet;
+  return (
+    <>
+      <span role="status">
+        {param("retired")
+          ? count(devices, "retired device")
+          : `${devices < all ? `${fixed(devices)} of ` : ""}${count(all, "device")}`}
+      </span>
+      <a href={hrefWithFilter("findings")}>{count(fleet.open_findings, "open finding")}</a>
+      <a href={hrefWithFilter("runs")}>Runs</a>
+      <a href={href("offenders")}>Repeat offenders</a>
+      <a href={href("maintenance")}>
+        {fleet.in_maintenance > 0 ? `${fixed(fleet.in_maintenance)} in maintenance` : "Maintenance"}
+      </a>
+      <a href={href("compare", null, { of: "groups" })}>Compare drivers</a>
+      {fleet.retired > 0 && !param("retired") && (
+        <a {...toggle("retired", "true")}>{fixed(fleet.retired)} retired</a>
+      )}
     </>
   );
 }
 
 export function FleetView(): VNode {
-  const query = useFleet(POLL_MS);
-  return <Await query={query}>{(fleet) => <Overview fleet={fleet} />}</Await>;
+  const by = [param("by") ?? ""].find(isDimension);
+  const query = usePolling<Overview>(useFilteredUrl("overview", { by, ...listParams() }), true);
+  const { data, error, isLoading } = query;
+  const isFiltered = filterEntries().length > 0;
+  if (!isFiltered && !data && !error) return <Await query={query}>{() => null}</Await>;
+  // Retired devices can be reached only from here, so with any the fleet is never skipped.
+  if (!isFiltered && !isLoading && data?.retired === 0 && data.devices === data.fleet_devices) {
+    if (data.measured === 0 && data.hosts.length <= 1) return <Welcome />;
+    if (data.devices === 1)
+      return <Redirect to={href("devices", data.map.groups[0]?.devices[0]?.id)} />;
+  }
+
+  const hosts = param("retired") ? [] : (data?.hosts ?? []);
+  return (
+    <>
+      <PageHead title="Fleet" aside={hosts.length > 0 && <FleetMaintenance hosts={hosts} />}>
+        {data && <Summary fleet={data} />}
+      </PageHead>
+      <Filter />
+      <Await query={query}>
+        {(fleet) => (
+          <>
+            <Counts fleet={fleet} />
+            {fleet.retired_in_service > 0 && <RetiredInService total={fleet.retired_in_service} />}
+            {fleet.incidents.map((each) => (
+              <IncidentCard key={each.id} incident={each} />
+            ))}
+            <DeviceList fleet={fleet} />
+            {fleet.devices > 0 && <DeviceMap fleet={fleet} />}
+            {hosts.length > 0 && <AcceptanceReport hosts={hosts} />}
+            <Distributions fleet={fleet} />
+          </>
+        )}
+      </Await>
+    </>
+  );
 }

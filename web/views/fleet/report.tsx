@@ -1,15 +1,13 @@
 import type { VNode } from "preact";
-import { api, type FleetDevice } from "@/api";
+import { api } from "@/api";
 import { Download, Panel } from "@/components";
-import { hrefWith, param, replace } from "@/lib";
-import { exactFilter, hostsOf } from "./filters";
+import { filterParams, hrefWith, param, replace } from "@/lib";
 
-export function AcceptanceReport({ shown }: { shown: FleetDevice[] }): VNode {
-  // Without an exact filter, the report covers the whole nodes of the devices that are shown.
-  const query = {
-    ...(exactFilter() ?? { host: hostsOf(shown).join() }),
-    expect_gpus: param("gpus"),
-  };
+export function AcceptanceReport({ hosts }: { hosts: string[] }): VNode {
+  // A report takes hosts, labels and a model. With any other filter it covers the nodes shown.
+  const filter = filterParams();
+  const isExact = Object.keys(filter).every((name) => ["host", "label", "model"].includes(name));
+  const query = { ...(isExact ? filter : { host: hosts.join() }), expect_gpus: param("gpus") };
   return (
     <Panel title="Acceptance report">
       <div class="row">

@@ -5,7 +5,7 @@ import { count } from "@/lib";
 
 const MOST_NAMED = 20;
 
-// Retired devices are not in the roster, so they are loaded only when one is still in service.
+// Retired devices are not in the overview, so they are loaded only when one is still in service.
 export function RetiredInService({ total }: { total: number }): VNode {
   const query = usePolling<Page<DeviceRecord>>(api(["devices"], { retired: "true", limit: 1000 }));
   const named = (query.data?.items ?? [])

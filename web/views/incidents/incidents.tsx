@@ -1,5 +1,14 @@
 import type { VNode } from "preact";
-import { api, type Finding, type Incident, type Page, POLL_MS, usePolling, useQuery } from "@/api";
+import {
+  api,
+  type Finding,
+  type Incident,
+  type ListedIncident,
+  type Page,
+  POLL_MS,
+  usePolling,
+  useQuery,
+} from "@/api";
 import {
   Advice,
   Affects,
@@ -27,21 +36,29 @@ function useOpenFindings(incident: Incident): Finding[] {
   return useQuery<Page<Finding>>(url, { every: POLL_MS }).data?.items ?? [];
 }
 
-function IncidentCard(props: { incident: Incident; hasLink?: boolean }): VNode {
+export function IncidentCard(props: {
+  incident: Incident & Partial<ListedIncident>;
+  hasLink?: boolean;
+}): VNode {
   const { incident, hasLink = true } = props;
-  const { id, open_count: open } = incident;
+  const { id, open_count: open, health, matching_devices: matching = open } = incident;
   const findings = useOpenFindings(incident);
   const scope = isOpen(incident) ? count(open, "device") : "all of its accepted findings";
   return (
     <article class="panel finding" aria-label={`Incident: ${incident.summary}`}>
       <div class="stack tight">
         <p class="meta">
-          <Status health={isOpen(incident) ? "warning" : "healthy"}>Incident</Status>
+          <Status health={isOpen(incident) ? (health ?? "warning") : "healthy"}>Incident</Status>
+          {health && <strong>{labelOf(health)}</strong>}
           <span class="chip">{labelOf(incident.state)}</span>
           <span>
             Opened <TimeAgo time={incident.opened_at} />
           </span>
           {isOpen(incident) && <span>{fixed(open)} still affected</span>}
+          {matching < open && <span>{fixed(matching)} in this filter</span>}
+          {health !== undefined && (
+            <a href={href("findings", null, { incident: id, state: "all" })}>Its findings</a>
+          )}
           <Affects parts={[...new Set(findings.flatMap((each) => each.affects))]} />
         </p>
         <p>
@@ -68,11 +85,6 @@ function IncidentCard(props: { incident: Incident; hasLink?: boolean }): VNode {
 
 function cards(incidents: Incident[]): VNode[] {
   return incidents.map((each) => <IncidentCard key={each.id} incident={each} />);
-}
-
-export function OpenIncidents(): VNode {
-  const query = usePolling<Page<Incident>>(api(["incidents"], { open: "true" }));
-  return <Await query={query}>{({ items }) => cards(items)}</Await>;
 }
 
 export function IncidentsView(): VNode {

@@ -1,7 +1,16 @@
 import type { VNode } from "preact";
 import type { Run } from "@/api";
 import { Status } from "@/components";
-import { dateTime, deviceName, figure, href, missingSms, runName, seriesName } from "@/lib";
+import {
+  dateTime,
+  deviceName,
+  figure,
+  href,
+  missingSms,
+  otherTools,
+  runName,
+  seriesName,
+} from "@/lib";
 import { hasSlowSms, isWrong, mainMeasurement } from "./measurement";
 
 interface Props {
@@ -15,6 +24,11 @@ function Row({ run, linkTo, showsDevice }: Props & { run: Run }): VNode {
     <a class="entry" href={linkTo?.(run) ?? href("runs", run.id)}>
       <span>
         <strong>{runName(run)}</strong>{" "}
+        {otherTools(run).map((tool) => (
+          <span key={tool} class="chip">
+            {tool}
+          </span>
+        ))}{" "}
         <small>
           {dateTime(run.started_at)}
           {showsDevice && ` on ${deviceName(run.device)}`}

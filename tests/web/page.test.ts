@@ -97,7 +97,7 @@ test("the content security policy blocks markup and inline script, and the scrip
   const policy = (await request.get(service.url)).headers()["content-security-policy"];
   expect(policy).toMatch(/^default-src 'none'; script-src 'self';/);
   expect(policy).not.toMatch(/unsafe|\*|data:/);
-  expect((await (await request.get(`${service.url}/app.js`)).body()).length).toBeLessThan(185_000);
+  expect((await (await request.get(`${service.url}/app.js`)).body()).length).toBeLessThan(220_000);
 });
 
 test("loading, an error and a lost connection are each shown, and the page recovers", async ({

@@ -65,7 +65,8 @@ function DistributionChart({ group, all }: { group: Distribution; all: FleetDevi
 // Shows a histogram for each group of peers that has more than one device.
 export function Distributions({ fleet }: { fleet: Overview }): VNode {
   const query = useQuery<Fleet>(api(["fleet"]), { every: RELOAD_MS });
-  if (query.isLoading) return <p class="loading">Loading the distributions…</p>;
+  // App shows a single notice for a lost connection.
+  if (!query.data && !query.error?.status) return <p class="loading">Loading the distributions…</p>;
   const named = [...fleet.listed, ...fleet.map.groups.flatMap(({ devices }) => devices)];
   return (
     <Await query={query}>

@@ -7,6 +7,7 @@
 #include "schema/codec/job_order_fields.h"
 #include "schema/codec/maintenance_fields.h"
 #include "schema/codec/overview_fields.h"
+#include "schema/codec/run_verdict_fields.h"
 
 namespace vecbench {
 
@@ -85,6 +86,7 @@ VECBENCH_JSON(Page<Run>);
 VECBENCH_JSON(Page<Series>);
 VECBENCH_JSON(ProblemDocument);
 VECBENCH_JSON(Run);
+VECBENCH_JSON(RunVerdict);
 VECBENCH_JSON(SeriesKey);
 VECBENCH_JSON(SubmittedJobs);
 VECBENCH_JSON(UnitsReport);

@@ -1,4 +1,5 @@
 #include "schema/codec/csv.h"
+#include "schema/model/run_verdict.h"
 #include "server/analysis/expected.h"
 #include "server/analysis/reason_text.h"
 #include "server/cli/commands.h"
@@ -89,6 +90,18 @@ std::string format_jobs(const std::vector<Job>& jobs, Format format, bool as_lis
   return join(reports, "\n");
 }
 
+void print_run_verdict(Client& client, const Run& run) {
+  RunVerdict verdict;
+  try {
+    verdict = client.fetch<RunVerdict>({.path = "/api/v1/runs/:id/verdict", .id = run.id});
+  } catch (const Problem&) {
+    return;  // The token may not read runs, or the service may be older.
+  }
+  print_line("Verdict on {}: {}. {}", run.device.id,
+             verdict.rating == Rating::cant_tell ? "can't tell" : name_of(verdict.rating),
+             verdict.summary);
+}
+
 // Good-looking results must not pass for a healthy device, so this tells of any open findings.
 void warn_if_sick(Client& client, const std::string& device_id) {
   DeviceHealth verdict;
@@ -147,7 +160,10 @@ int run_command(const Invocation& args) {
                   name_of(job.error->code), job.error->detail);
   }
   if (!signal) {
-    for (const Job& job : jobs) warn_if_sick(*client, job.device_id);
+    for (const Job& job : jobs) {
+      if (job.run && format == Format::table) print_run_verdict(*client, *job.run);
+      warn_if_sick(*client, job.device_id);
+    }
   }
   bool is_kept = true;
   if (hub) {

@@ -1,6 +1,7 @@
 #include "schema/codec/job_order.h"
 #include "schema/util/numbers.h"
 #include "server/http/filters.h"
+#include "server/service/jobs/job_targets.h"
 
 namespace vecbench::http {
 namespace {
@@ -30,6 +31,13 @@ void await(const Request& request, Seconds wait, std::vector<Job>& jobs) {
   for (Job& job : jobs) job = request.service.jobs.get(job.id);
 }
 
+// Refuses the order as a submission would, unless only for a full queue, and queues nothing.
+Response check_order(Service& service, const JobOrder& order) {
+  JobTargets targets = find_targets(service.database, service.inventory, order);
+  for (const Device& device : targets.local) service.jobs.plan_for(order.request, device);
+  return json_response(SubmittedJobs{{}, std::move(targets.left_out)});
+}
+
 }  // namespace
 
 Response submit_job(const Request& request) {
@@ -39,6 +47,8 @@ Response submit_job(const Request& request) {
     throw invalid("Idempotency-Key", "must be 1 to 255 bytes long.");
   }
   const JobOrder order = request.parse_body(parse_job_order);
+  if (request.query.is_empty("dry_run")) throw invalid("dry_run", "must be true or false.");
+  if (request.query.is_true("dry_run")) return check_order(request.service, order);
   SubmittedJobs submitted = request.service.jobs.submit_order(order, key, request.caller);
   std::vector<Job>& jobs = submitted.items;
   await(request, wait, jobs);
@@ -55,7 +65,8 @@ Response submit_job(const Request& request) {
 
 Response list_jobs(const Request& request) {
   const store::JobFilter filter{request.query.names<JobState>("state"), device_filter(request),
-                                selection_in(request.query)};
+                                selection_in(request.query),
+                                request.query.chose_second("order", {"submitted", "finished"})};
   return json_response(request.service.jobs.list(filter, request.query.page()));
 }
 

@@ -72,13 +72,14 @@ const std::vector<Route>& routes() {
       {"GET", "/openapi.json", {read, submit, report}, {}, get_openapi},
       {"GET", "/metrics", {read}, {"figures", "readings", "host", "label", "model"}, get_metrics},
 
-      {"POST", "/api/v1/jobs", {submit}, {"wait"}, submit_job},
-      {"GET", "/api/v1/jobs", {read}, {"state", "device", "host", "label", "limit", "cursor"}, list_jobs},
+      {"POST", "/api/v1/jobs", {submit}, {"wait", "dry_run"}, submit_job},
+      {"GET", "/api/v1/jobs", {read}, {"state", "device", "host", "label", "order", "limit", "cursor"}, list_jobs},
       {"GET", "/api/v1/jobs/:id", {read, submit}, {"wait"}, get_job},
       {"DELETE", "/api/v1/jobs/:id", {submit}, {}, cancel_job},
 
       {"GET", "/api/v1/runs", {read}, {"device", "host", "label", "model", "suite", "benchmark", "tool", "health", "action", "retired", "q", "from", "to", "group_by", "since", "until", "format", "limit", "cursor"}, list_runs},
       {"GET", "/api/v1/runs/:id", {read}, {"format"}, get_run},
+      {"GET", "/api/v1/runs/:id/verdict", {read}, {}, get_run_verdict},
       {"POST", "/api/v1/runs", {report}, {}, post_runs, kLargeBodyBytes},
       {"PATCH", "/api/v1/runs/:id", {admin}, {}, patch_run},
       {"DELETE", "/api/v1/runs/:id", {admin}, {"dry_run"}, delete_run},

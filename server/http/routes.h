@@ -95,7 +95,7 @@ Handler list_devices, get_device, patch_device, get_history, get_evidence, get_f
 Handler list_offenders, get_overview;
 Handler post_maintenance, list_maintenance, get_maintenance, delete_maintenance;
 Handler list_imports, get_import, delete_import, delete_device, delete_run;
-Handler get_report, get_gate;
+Handler get_report, get_gate, get_run_verdict;
 Handler list_findings, get_finding, patch_finding, list_incidents, get_incident, patch_incident;
 void note_refused_heartbeat(const Request& request);
 

@@ -4,6 +4,7 @@
 #include "schema/codec/request_bodies.h"
 #include "server/http/csv_download.h"
 #include "server/http/filters.h"
+#include "server/service/queries/run_verdict_query.h"
 
 namespace vecbench::http {
 namespace {
@@ -52,6 +53,11 @@ Response list_runs(const Request& request) {
 Response get_run(const Request& request) {
   const Run run = request.service.device_queries.run(request.id);
   return wants_csv(request.query) ? csv_response({&run, 1}) : json_response(run);
+}
+
+Response get_run_verdict(const Request& request) {
+  return json_response(request.service.database.read(
+      [&](auto& db) { return verdict_of_run(db, request.id, request.service.policy); }));
 }
 
 Response list_devices(const Request& request) {

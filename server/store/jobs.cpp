@@ -7,8 +7,8 @@ namespace vecbench::store {
 namespace {
 
 constexpr const char* kSelectJobs =
-    "SELECT 0, seq, id, state, progress, device_id, created_at, started_at, finished_at, request, "
-    "error, run_seq, submitted_by, host, expires_at, waiting_for FROM jobs";
+    "SELECT finished_at, seq, id, state, progress, device_id, created_at, started_at, finished_at, "
+    "request, error, run_seq, submitted_by, host, expires_at, waiting_for FROM jobs";
 
 Job read_job(Connection& db, const Rows& row, std::size_t* add_bytes_to = nullptr) {
   Job job{.request = from_json<JobRequest>(row.text(9))};
@@ -97,10 +97,16 @@ std::optional<Job> find_job(Connection& db, const std::string& id) {
 
 Page<Job> list_jobs(Connection& db, const JobFilter& filter, const PageRequest& page) {
   Sql sql(kSelectJobs);
-  sql.add("WHERE jobs.seq < ?", page.after.seq).add_if("AND jobs.device_id = ?", filter.device_id);
-  sql.add_names("AND state IN", filter.states);
+  if (filter.by_end) {
+    sql.add("WHERE (finished_at, jobs.seq) < (?, ?)", page.after.time, page.after.seq);
+  } else {
+    sql.add("WHERE jobs.seq < ?", page.after.seq);
+  }
+  sql.add_if("AND jobs.device_id = ?", filter.device_id).add_names("AND state IN", filter.states);
   add_selected_devices(sql, filter.selection);
-  sql.add("ORDER BY jobs.seq DESC");
+  // With the limit, SQLite keeps only one page while it sorts.
+  sql.add(filter.by_end ? "ORDER BY finished_at DESC," : "ORDER BY");
+  sql.add("jobs.seq DESC LIMIT ?", static_cast<std::int64_t>(page.limit) + 1);
   return read_page<Job>(db.query(sql), page.limit, [&](const Rows& row, std::size_t& bytes) {
     bytes += row.text(9).size();
     return read_job(db, row, &bytes);

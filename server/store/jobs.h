@@ -13,6 +13,7 @@ struct JobFilter {
   std::vector<JobState> states;  // Empty matches every state.
   std::optional<std::string> device_id;
   Selection selection;
+  bool by_end = false;  // Lists only the jobs that have ended, the latest ending first.
 };
 
 void insert_job(Connection& db, const Job& job, const std::optional<std::string>& idempotency_key);

@@ -66,7 +66,7 @@ test("slow, wrong and untested SMs are marked in their units, and named", async 
   unitFleet,
 }) => {
   await openView(page, unitFleet, "slow-sm");
-  await expect(panel(page, "Result")).toContainText("SM 17 was slow in mma f16, mma bf16.");
+  await expect(panel(page, "Verdict")).toContainText(/SM 17 was slow in mma b?f16 and mma b?f16/);
   await expect(problems(page)).toHaveText(["Slow: SM 17, in mma f16, mma bf16."]);
   expect(await cellsWith(mapRow(page, "mma bf16"), ".warning:has(svg)")).toEqual([17]);
   await expect(page.getByTitle("SM 17: slow, +4.0% cycles")).toHaveCount(2);
@@ -78,7 +78,7 @@ test("slow, wrong and untested SMs are marked in their units, and named", async 
   await expect(panel(page, "Roofline")).toContainText(/Left out.*: fma f64\./);
 
   await openView(page, unitFleet, "missing-sms");
-  await expect(panel(page, "Result")).toContainText("Only 66 of 132 SMs ran.");
+  await expect(panel(page, "Verdict")).toContainText("Only 66 of 132 SMs ran");
   await expect(problems(page)).toHaveText([/^Not tested: 66 SMs \(66, 67,.*in 12 units\.$/]);
   expect(await cellsWith(mapRow(page, "fma f32"), ".unknown")).toHaveLength(66);
   const row = panel(page, "Compute units").getByRole("row", { name: "fma f32" });
@@ -188,7 +188,8 @@ test("a device shows its newest units and hierarchy, and its history starts with
   );
   await expect(page.getByRole("application").first()).toHaveAccessibleName(/History of mma fp8/);
   await panel(page, "Compute units").getByRole("link", { name: "mma bf16" }).click();
-  await expect(panel(page, "Result")).toContainText(/^mma bf16.*SM 17 was slow/);
+  await expect(panel(page, "Result")).toContainText(/^mma bf16/);
+  await expect(panel(page, "Verdict")).toContainText("SM 17 was slow");
 
   await openView(page, unitFleet, "device");
   await expect(panel(page, "Compute units").locator("tbody tr")).toHaveCount(12);

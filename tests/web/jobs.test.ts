@@ -63,8 +63,8 @@ test("the server's errors appear at their fields, and what was typed stays", asy
   allowedErrors.push(/status of 422/);
   for (const [label, text, message] of [
     ["Size (elements)", "1,500", /1,500/],
-    ["Size (elements)", "2^50", /largest n/],
-    ["Max. samples", "many", /max_samples/],
+    ["Size (elements)", "2^50", /largest size/],
+    ["Max. samples", "many", /^Max\. samples must/],
     ["Labels", "rack", /name=text/],
   ]) {
     await open(page, service, "jobs?device=cpu");
@@ -120,12 +120,13 @@ test("a suite takes one click, shows its progress, and can be cancelled, running
   const rows = panel(page, "Queue").getByRole("listitem");
   await expect(rows).toHaveText([/Soak.*Running/, /Sweep.*Queued/]);
   await rows.last().getByRole("button", { name: "Cancel" }).click();
+  await page.mouse.move(0, 0);
   await expect(rows).toHaveText([/Soak/]);
   expect((await service.get(`jobs/${waiting.id}`)).state).toBe("cancelled");
   await rows.getByRole("button", { name: "Cancel" }).click();
   await expect(panel(page, "Recent jobs").getByRole("listitem")).toHaveText([
-    /Sweep.*Cancelled/,
     /Soak.*Cancelled/,
+    /Sweep.*Cancelled/,
   ]);
 
   await panel(page, "Recent jobs").getByRole("link", { name: "Soak" }).click();

@@ -35,7 +35,10 @@ export function api(parts: string[], params: Params = {}): string {
 // Returns the body of a successful response, or throws an ApiError.
 export async function request(
   url: string,
-  init: RequestInit & { timeoutMs?: number } = {},
+  init: Omit<RequestInit, "headers"> & {
+    timeoutMs?: number;
+    headers?: Record<string, string>;
+  } = {},
   bearer = token.value,
 ): Promise<string> {
   const abort = new AbortController();
@@ -46,7 +49,7 @@ export async function request(
   try {
     response = await fetch(url, {
       ...init,
-      headers: bearer ? { Authorization: `Bearer ${bearer}` } : {},
+      headers: { ...init.headers, ...(bearer && { Authorization: `Bearer ${bearer}` }) },
       signal: abort.signal,
     });
     body = await response.text();
@@ -81,8 +84,13 @@ export async function request(
 }
 
 // Sends a change, and makes every query reload.
-export async function send<Answer>(method: string, url: string, body?: object): Promise<Answer> {
-  const answer = await request(url, { method, body: body && JSON.stringify(body) });
+export async function send<Answer>(
+  method: string,
+  url: string,
+  body?: object,
+  headers?: Record<string, string>,
+): Promise<Answer> {
+  const answer = await request(url, { method, headers, body: body && JSON.stringify(body) });
   writeCount.value += 1;
   return JSON.parse(answer) as Answer;
 }

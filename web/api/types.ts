@@ -42,6 +42,7 @@ export type Region = Schema<"Region">;
 export type FleetDevice = Schema<"RosterEntry">;
 export type Rule = Schema<"Rule">;
 export type Run = Schema<"Run">;
+export type RunVerdict = Schema<"RunVerdict">;
 export type Series = Schema<"Series">;
 export type SeriesKey = Schema<"SeriesKey">;
 export type ServiceHealth = Schema<"Health">;

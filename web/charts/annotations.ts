@@ -4,6 +4,8 @@ import { font } from "./axes";
 import { type Annotation, type ChartSpec, DASHES, toScale } from "./spec";
 
 const LINE_HEIGHT = 15;
+// In a narrower plot, a circle's label would run across the curves and the other circles.
+const WIDTH_FOR_CIRCLE_LABELS = 500;
 
 // Draws annotations on a plot's canvas, in CSS pixels from the top left of the plotting area.
 export function drawAnnotations(plot: uPlot, spec: ChartSpec, layer: "shapes" | "labels"): void {
@@ -35,7 +37,7 @@ export function drawAnnotations(plot: uPlot, spec: ChartSpec, layer: "shapes" | 
 
   // A label that would overlap another moves down a line or two, or is left out.
   function drawLabel(item: Annotation): void {
-    if (!("text" in item)) return;
+    if (!("text" in item) || (item.kind === "circle" && width < WIDTH_FOR_CIRCLE_LABELS)) return;
     const [from, to] = item.kind === "span" ? [item.from, item.to] : [item.x, item.x];
     if (x(to) < 0 || x(from) > width) return;
     ctx.font = `600 ${font(11)}`;

@@ -11,21 +11,43 @@ export interface Listeners {
 
 const MAX_DOTS = 60;
 const REACH_PX = 24;
+const MONTH_MS = 30 * 86_400_000;
 
-function seriesOf(line: Line): uPlot.Series {
+// Returns the index pairs between which a line over time breaks: where nothing was measured for ten
+// times the usual interval or a month, and that is wide enough to see.
+function longGaps({ x }: ChartSpec, line: Line): [number, number][] {
+  if (x.scale !== "time") return [];
+  const known = line.values.flatMap((value, i) => (value === null ? [] : i));
+  const pairs = known.slice(1).map((to, i): [number, number] => [known[i] ?? 0, to]);
+  const length = ([from, to]: number[]): number =>
+    (x.values[to ?? 0] ?? 0) - (x.values[from ?? 0] ?? 0);
+  const usual = pairs.map(length).sort((a, b) => a - b)[(pairs.length - 1) >> 1] ?? 0;
+  const limit = Math.max(Math.min(10 * usual, MONTH_MS), length([0, x.values.length - 1]) / 100);
+  return pairs.filter((pair) => length(pair) > limit);
+}
+
+function seriesOf(spec: ChartSpec, line: Line): uPlot.Series {
   const stroke = colour(line.colour);
   if (line.stroke === "rings") {
     const points = { show: true, size: 7, width: 1.5, fill: colour("surface") };
     return { stroke, paths: () => null, points };
   }
   const isSparse = line.values.length <= MAX_DOTS;
+  const gaps = longGaps(spec, line);
   return {
     stroke,
     width: isSparse ? 1.75 : 1,
     dash: DASHES[line.stroke ?? "solid"]?.map((length) => length * devicePixelRatio),
-    spanGaps: true,
+    // These replace uPlot's own gaps, so a missing value alone does not break the line.
+    gaps: (plot) =>
+      gaps.map(
+        (pair) =>
+          pair.map((i) => plot.valToPos(plot.data[0][i] ?? 0, "x", true)) as [number, number],
+      ),
     points: {
       show: isSparse || line.values.filter((value) => value !== null).length === 1,
+      // A run between two gaps has no line, so the ends of every gap get a dot.
+      filter: (_plot, _series, show) => (show || gaps.length === 0 ? null : gaps.flat()),
       size: 4.5,
       fill: stroke,
     },
@@ -77,7 +99,7 @@ export function optionsOf(
       y: { range: yRange(spec) },
     },
     axes: [xAxis(spec), yAxis(spec)],
-    series: [{}, ...spec.lines.map(seriesOf)],
+    series: [{}, ...spec.lines.map((line) => seriesOf(spec, line))],
     cursor: {
       y: false,
       points: { size: 9 },

@@ -6,25 +6,68 @@ import {
   type FleetDevice,
   type Overview,
   type Page,
+  type Point,
   type Series,
   useQuery,
 } from "@/api";
 import { Await, DeviceSearch, Notice, Status, useTyped } from "@/components";
-import { byImportance, deviceName, href, hrefWith, isComparable, param } from "@/lib";
+import {
+  age,
+  byImportance,
+  count,
+  deviceName,
+  href,
+  hrefWith,
+  humanize,
+  isComparable,
+  param,
+  sortByScore,
+} from "@/lib";
 import { Pair, type Side } from "./pair";
 import { Verdicts } from "./verdicts";
 
 const SUGGESTIONS = 6;
+const DAY_MS = 86_400_000;
+const RECENT_DAYS = 3;
 
-// Returns the newest eligible run of each device, in the most important series that both have.
-function comparableRuns(ofA: Series[], ofB: Series[]): [string, string] | undefined {
-  for (const a of byImportance(ofA)) {
-    for (const b of ofB.filter((series) => isComparable(a, series))) {
-      const [pointA, pointB] = [a, b].map(({ points }) => points.find((each) => each.eligible));
-      if (pointA && pointB) return [pointA.run_id, pointB.run_id];
-    }
-  }
-  return undefined;
+function daysOld({ started_at }: Point): number {
+  return (Date.now() - Date.parse(started_at)) / DAY_MS;
+}
+
+// Returns the newest eligible run of each device, in the most important series that both have
+// measured recently or, failing that, in the one that they measured last.
+function comparableRuns(ofA: Series[], ofB: Series[]): [Point, Point] | undefined {
+  const pairs = byImportance(ofA).flatMap((a) =>
+    ofB
+      .filter((b) => isComparable(a, b))
+      .flatMap((b): [Point, Point][] => {
+        const [pointA, pointB] = [a, b].map(({ points }) => points.find((each) => each.eligible));
+        return pointA && pointB ? [[pointA, pointB]] : [];
+      }),
+  );
+  return sortByScore(pairs, (pair) => [
+    -Math.floor(Math.max(...pair.map(daysOld), RECENT_DAYS)),
+  ])[0];
+}
+
+// Says why a device may not be as its run shows it.
+function Caveats({ name, id, run }: { name: string; id: string; run: Point }): VNode {
+  const reason = useQuery<DeviceRecord>(api(["devices", id])).data?.health_reasons[0];
+  return (
+    <>
+      {reason && reason.health !== "unknown" && (
+        <Notice tone={reason.health}>
+          <strong>{name} has a problem, which these runs may not show.</strong>{" "}
+          {humanize(reason.text)}
+        </Notice>
+      )}
+      {daysOld(run) > RECENT_DAYS && (
+        <Notice tone="warning">
+          Run {name} is from {age(run.started_at)}, and the device may have changed since.
+        </Notice>
+      )}
+    </>
+  );
 }
 
 function LatestRuns({ a, b }: Record<Side, string>): VNode {
@@ -32,7 +75,21 @@ function LatestRuns({ a, b }: Record<Side, string>): VNode {
   const historyA = useQuery<Page<Series>>(api(["devices", a, "history"], recent));
   const historyB = useQuery<Page<Series>>(api(["devices", b, "history"], recent));
   const runs = comparableRuns(historyA.data?.items ?? [], historyB.data?.items ?? []);
-  if (runs) return <Verdicts a={runs[0]} b={runs[1]} />;
+  if (runs) {
+    const apart = Math.abs(daysOld(runs[0]) - daysOld(runs[1]));
+    return (
+      <Verdicts a={runs[0].run_id} b={runs[1].run_id}>
+        <Caveats name="A" id={a} run={runs[0]} />
+        <Caveats name="B" id={b} run={runs[1]} />
+        {apart > RECENT_DAYS && (
+          <Notice tone="warning">
+            <strong>The runs are {count(Math.round(apart), "day")} apart.</strong> Run the same job
+            on both.
+          </Notice>
+        )}
+      </Verdicts>
+    );
+  }
   return (
     <Await query={historyA.data ? historyB : historyA}>
       {() => (

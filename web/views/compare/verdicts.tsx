@@ -1,4 +1,4 @@
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import {
   api,
   type Comparison,
@@ -10,7 +10,16 @@ import {
   type Verdict,
 } from "@/api";
 import { Await, Notice, Panel, Status } from "@/components";
-import { change, figure, href, isComparable, percent, seriesDetail, seriesName } from "@/lib";
+import {
+  change,
+  dateTime,
+  figure,
+  href,
+  isComparable,
+  percent,
+  seriesDetail,
+  seriesName,
+} from "@/lib";
 import { isWrong } from "../run/measurement";
 import type { Side } from "./pair";
 
@@ -29,8 +38,8 @@ export function VerdictStatus({ verdict }: { verdict: Verdict }): VNode {
 const SIDES = ["a", "b"] as const;
 
 // A comparison only gives verdicts on speed, so the wrong results are taken from the runs.
-function useWrongResults(runId: string): Measurement[] {
-  return useQuery<Run>(api(["runs", runId])).data?.measurements.filter(isWrong) ?? [];
+function wrongResultsIn(run: Run | undefined): Measurement[] {
+  return run?.measurements.filter(isWrong) ?? [];
 }
 
 function Row({
@@ -71,23 +80,31 @@ function Row({
   );
 }
 
-export function Verdicts({ a, b }: { a: string; b: string }): VNode {
+// The children say what the two runs do not show.
+export function Verdicts(props: Record<Side, string> & { children?: ComponentChildren }): VNode {
+  const { a, b, children } = props;
   const query = useQuery<Comparison>(api(["compare"], { a, b }));
-  const wrong = { a: useWrongResults(a), b: useWrongResults(b) };
+  const runs = { a: useQuery<Run>(api(["runs", a])).data, b: useQuery<Run>(api(["runs", b])).data };
+  const wrong = { a: wrongResultsIn(runs.a), b: wrongResultsIn(runs.b) };
   const wrongSides = SIDES.filter((side) => wrong[side].length > 0);
   const who = wrongSides.map((side) => side.toUpperCase()).join(" and ");
   return (
     <Await query={query}>
       {({ verdict, measurements }) => (
         <Panel
-          title={who ? `${who} gave a wrong result` : VERDICTS[verdict][2]}
-          aside={
-            <>
-              <a href={href("runs", a)}>Open run A</a>
-              <a href={href("runs", b)}>Open run B</a>
-            </>
+          title={
+            who
+              ? `${who} gave a wrong result`
+              : VERDICTS[verdict][2] + (children ? " in these runs" : "")
           }
+          aside={SIDES.map((side) => (
+            <span key={side}>
+              <a href={href("runs", props[side])}>Open run {side.toUpperCase()}</a>{" "}
+              <small>{runs[side] && dateTime(runs[side].started_at)}</small>
+            </span>
+          ))}
         >
+          {children}
           {wrongSides.map((side) => (
             <Notice key={side} tone="failing">
               Run {side.toUpperCase()} failed verification in{" "}

@@ -7,7 +7,6 @@ import {
   type Run,
   type Series,
   usePolling,
-  useQuery,
 } from "@/api";
 import {
   ActionTag,
@@ -93,12 +92,8 @@ export function DeviceView({ id }: { id: string }): VNode {
   const record = usePolling<DeviceRecord>(api(["devices", id]));
   const findings = usePolling<Page<Finding>>(api(["findings"], { device: id, limit: 1000 }));
   const series = usePolling<Page<Series>>(allSeriesUrl(id));
-  // Runs are large, so they are reloaded only when there is a new one.
   const runsUrl = api(["runs"], { device: id, limit: 6, cursor: param("cursor") });
-  const runs = useQuery<Page<Run>>(
-    record.data ? `${runsUrl}#${record.data.last_run_at ?? ""}` : null,
-    { keep: true },
-  );
+  const runs = usePolling<Page<Run>>(runsUrl, true);
   const known = findings.data?.items ?? [];
 
   return (

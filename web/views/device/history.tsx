@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { api, type Finding, type Page, type Series, usePolling } from "@/api";
+import { api, type Finding, type Page, type Point, type Series, usePolling, useQuery } from "@/api";
 import { ChartStack } from "@/charts";
 import { Await, Tabs } from "@/components";
-import { count, fixed, go, href, hrefWith, param, seriesLabel } from "@/lib";
+import { count, fixed, go, href, hrefWith, param, type Params } from "@/lib";
 import { historyCharts } from "./history_charts";
 
 const BUCKETS = 400;
@@ -42,15 +42,20 @@ function ZoomButtons({ shown: [from, to] }: { shown: Range }): VNode {
   );
 }
 
-function Charts(props: { series: Series; findings: Finding[]; range: Range | undefined }): VNode {
-  const { series, findings, range } = props;
+function Charts(props: {
+  series: Series;
+  findings: Finding[];
+  range: Range | undefined;
+  before: Point | undefined;
+}): VNode {
+  const { series, findings, range, before } = props;
   const points = useMemo(() => [...series.points].reverse(), [series]);
   const specs = useMemo(
-    () => historyCharts(series, points, findings, range),
-    [series, points, findings, range],
+    () => historyCharts(series, points, findings, range, before),
+    [series, points, findings, range, before],
   );
   const open = (index: number): void =>
-    go(href("runs", points[index]?.run_id, { about: seriesLabel(series) }));
+    go(href("runs", points[index]?.run_id, { series: series.id }));
   return (
     <div>
       <ChartStack specs={specs} onZoom={zoom} onOpen={open} />
@@ -77,13 +82,12 @@ export function SeriesHistory({ deviceId, seriesId, findings }: Props): VNode {
     return Number(days) > 0 && start > 0 ? new Date(start).toISOString() : null;
   }, [days]);
   const since = recent ?? param("since");
-  const url = api(["devices", deviceId, "history"], {
-    series: seriesId,
-    buckets: BUCKETS,
-    since,
-    until,
-  });
-  const query = usePolling<Page<Series>>(url, true);
+  const url = (params: Params): string =>
+    api(["devices", deviceId, "history"], { series: seriesId, ...params });
+  const query = usePolling<Page<Series>>(url({ buckets: BUCKETS, since, until }), true);
+  // The run before the range tells whether the range begins with a new driver.
+  const earlier = useQuery<Page<Series>>(since ? url({ points: 1, until: since }) : null);
+  const before = earlier.data?.items[0]?.points[0];
 
   const points = query.data?.items[0]?.points;
   const range = useMemo((): Range | undefined => {
@@ -116,7 +120,7 @@ export function SeriesHistory({ deviceId, seriesId, findings }: Props): VNode {
       <Await query={query}>
         {({ items: [series] }) =>
           series ? (
-            <Charts series={series} findings={findings} range={range} />
+            <Charts series={series} findings={findings} range={range} before={before} />
           ) : (
             <p class="empty">No run in this time range.</p>
           )

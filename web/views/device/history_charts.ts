@@ -51,9 +51,9 @@ function findingSpans(series: Series, findings: Finding[]): Annotation[] {
     }));
 }
 
-function events(points: Point[]): Annotation[] {
+function events(points: Point[], before: Point | undefined): Annotation[] {
   const annotations: Annotation[] = [];
-  let driver: string | null = null;
+  let driver = before?.driver;
   for (const point of points) {
     const x = timeOf(point);
     if (driver && point.driver && point.driver !== driver) {
@@ -77,12 +77,14 @@ function pointNote(point: Point | undefined): string {
   );
 }
 
-// Returns a chart of the figure, then those of the sensors. `points` must be oldest first.
+// Returns a chart of the figure, then those of the sensors. `points` must be oldest first, and
+// `before` is the run before them.
 export function historyCharts(
   series: Series,
   points: Point[],
   findings: Finding[],
   range?: [number, number],
+  before?: Point,
 ): ChartSpec[] {
   const x: XAxis = {
     values: points.map(timeOf),
@@ -106,7 +108,7 @@ export function historyCharts(
         { name: "Run", values: figures(true), colour: "line-1" },
         { name: "Not counted", values: figures(false), colour: "muted", stroke: "rings" },
       ],
-      annotations: [...references(series), ...found, ...events(points)],
+      annotations: [...references(series), ...found, ...events(points, before)],
       note: (index) => pointNote(points[index]),
     },
     ...sensorCharts(x, points),

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { api, type DeviceRecord, type Job, type Page, useAction, usePolling } from "@/api";
 import { ErrorNotice, Panel } from "@/components";
-import { JobRow } from "../jobs/job";
+import { UnfinishedList } from "../jobs/queue";
 import { submit } from "../jobs/submit";
 
 // Runs the health suite on a node's device. If the node takes no jobs, the error says what to do.
@@ -28,9 +28,7 @@ export function UnfinishedJobs({ device }: { device: DeviceRecord }): VNode | nu
   if (!jobs.data?.items.length) return null;
   return (
     <Panel title="Jobs">
-      {jobs.data.items.map((job) => (
-        <JobRow key={job.id} job={job} />
-      ))}
+      <UnfinishedList jobs={jobs.data.items} />
     </Panel>
   );
 }

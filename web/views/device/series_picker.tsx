@@ -1,11 +1,14 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { DeviceRecord, Finding, Series } from "@/api";
-import { Select, Status } from "@/components";
+import { Status } from "@/components";
 import {
   byImportance,
   count,
   figure,
   go,
+  groupBy,
+  isHealthSeries,
   hrefWith,
   isUnit,
   param,
@@ -18,9 +21,25 @@ import { SeriesHistory } from "./history";
 
 // A sweep alone has sixty series, so those beyond this number go in a menu.
 const MAX_CARDS = 4;
+const MAX_FOUND = 12;
 
 function lastFigure({ points: [point], unit }: Series): string {
   return point?.verified === false ? "Wrong result" : figure(point?.value ?? null, unit);
+}
+
+function groupOf(series: Series): string {
+  if (isUnit(series)) return "Compute units";
+  if (isHealthSeries(series)) return "Health suite";
+  return series.tool && series.tool !== "vecbench" ? series.tool : series.benchmark;
+}
+
+// A size can be typed in digits too, although the label shows it as a power.
+function matches(series: Series, typed: string): boolean {
+  const text = `${groupOf(series)} ${seriesLabel(series)}`.toLowerCase();
+  return typed
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word) || word === String(series.n));
 }
 
 // Shows a card for each of a device's main series, above the history of the chosen one.
@@ -30,6 +49,7 @@ export function SeriesPicker(props: {
   findings: Finding[];
 }): VNode {
   const { device, findings } = props;
+  const [typed, setTyped] = useState("");
   const all = byImportance(props.series);
   const open = findings.filter(isOpen);
   const slow = new Set(open.map((finding) => finding.series_id));
@@ -48,10 +68,43 @@ export function SeriesPicker(props: {
     (isUnit(series)
       ? slowUnits.slice(0, MAX_CARDS).includes(series)
       : main.indexOf(series) < MAX_CARDS || slow.has(series.id));
+  const found = all.filter((series) => matches(series, typed));
   return (
     <>
+      {!all.every(hasCard) && (
+        <div class="row">
+          <label class="row">
+            All {all.length} series
+            <select
+              value={chosen}
+              onChange={(event) => go(hrefWith({ series: event.currentTarget.value }))}
+            >
+              {[...groupBy(all, groupOf)].map(([group, members]) => (
+                <optgroup key={group} label={group}>
+                  {members.map((each) => (
+                    <option key={each.id} value={each.id}>
+                      {seriesLabel(each)} ({count(each.points_total, "run")})
+                    </option>
+                  ))}
+                </optgroup>
+              ))}
+            </select>
+          </label>
+          <input
+            type="search"
+            aria-label="Search the series"
+            placeholder="Search the series"
+            value={typed}
+            onInput={(event) => setTyped(event.currentTarget.value)}
+          />
+          <small aria-live="polite">
+            {typed && `${found.length} found`}
+            {typed && found.length > MAX_FOUND && `, ${MAX_FOUND} shown`}
+          </small>
+        </div>
+      )}
       <div class="series" role="group" aria-label="Series">
-        {all.filter(hasCard).map((series) => (
+        {(typed ? found.slice(0, MAX_FOUND) : all.filter(hasCard)).map((series) => (
           <a
             key={series.id}
             class="card"
@@ -66,17 +119,6 @@ export function SeriesPicker(props: {
           </a>
         ))}
       </div>
-      {!all.every(hasCard) && (
-        <Select
-          label={`All ${all.length} series`}
-          value={chosen}
-          options={all.map((each) => [
-            each.id,
-            `${seriesLabel(each)} (${count(each.points_total, "run")})`,
-          ])}
-          onChange={(series) => go(hrefWith({ series }))}
-        />
-      )}
       <SeriesHistory key={chosen} deviceId={device.id} seriesId={chosen} findings={findings} />
     </>
   );

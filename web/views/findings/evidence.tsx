@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Finding } from "@/api";
+import { api, type Finding, type Run, useQuery } from "@/api";
 import { ExcludeButton, Panel, Properties, TextWithCode } from "@/components";
 import {
   change,
@@ -108,8 +108,13 @@ function endsOf(finding: Finding): Sighting[] {
   return first.at === last.at && first.run_id === last.run_id ? [first] : [first, last];
 }
 
-// Lists a fault's events, or another finding's first and last sighting. Excluded runs are never
-// evidence.
+// A closed finding still names a run that has been excluded since.
+function ExcludeSighting({ runId }: { runId: string }): VNode | undefined {
+  const run = useQuery<Run>(api(["runs", runId])).data;
+  return run && <ExcludeButton runId={runId} isExcluded={run.excluded} />;
+}
+
+// Lists a fault's events, or another finding's first and last sighting.
 function Sightings({ finding }: { finding: Finding }): VNode {
   const { events } = finding.evidence;
   return (
@@ -118,11 +123,15 @@ function Sightings({ finding }: { finding: Finding }): VNode {
         <li key={`${at} ${detail}`} class="entry">
           <span>
             {humanize(detail)}{" "}
-            <small>{runId ? <a href={href("runs", runId)}>{dateTime(at)}</a> : dateTime(at)}</small>
+            <small>
+              {runId ? (
+                <a href={href("runs", runId, { series: finding.series_id })}>{dateTime(at)}</a>
+              ) : (
+                dateTime(at)
+              )}
+            </small>
           </span>
-          {runId && finding.resolution !== "retracted" && (
-            <ExcludeButton runId={runId} isExcluded={false} />
-          )}
+          {runId && finding.resolution !== "retracted" && <ExcludeSighting runId={runId} />}
         </li>
       ))}
     </ul>

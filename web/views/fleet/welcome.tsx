@@ -3,13 +3,20 @@ import { useAction } from "@/api";
 import { Await, ErrorNotice, LinkButton, PageHead, Panel } from "@/components";
 import { href } from "@/lib";
 import { CurlCommand } from "../jobs/command";
+import { UnfinishedList, useQueue } from "../jobs/queue";
 import { submit, useLocalDevices } from "../jobs/submit";
 
 export function Welcome(): VNode {
   const action = useAction();
+  const jobs = useQueue().data?.items ?? [];
   return (
     <div class="narrow stack">
       <PageHead title="Nothing has been measured yet" />
+      {jobs.length > 0 && (
+        <Panel title="Jobs">
+          <UnfinishedList jobs={jobs} />
+        </Panel>
+      )}
       <Panel title="Run a first benchmark">
         <Await query={useLocalDevices()}>
           {({ items: [device] }) => (

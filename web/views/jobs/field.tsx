@@ -1,25 +1,13 @@
 import type { VNode } from "preact";
-import { useEffect, useId, useRef } from "preact/hooks";
-import type { ApiError } from "@/api";
+import { useId } from "preact/hooks";
 import { Icon } from "@/components";
 import { hrefWith, param, replace } from "@/lib";
 import type { Field } from "./request";
 
-export function isErrorIn(error: ApiError | undefined, name: string): error is ApiError {
-  return error?.field?.replace(/^labels\..*/s, "labels") === name;
-}
-
-export function JobField(props: { field: Field; error: ApiError | undefined }): VNode {
-  const { name, label, hint, placeholder, choices, isList } = props.field;
-  const error = isErrorIn(props.error, name) ? props.error : undefined;
+export function JobField({ field, error }: { field: Field; error: string | undefined }): VNode {
+  const { name, label, hint, placeholder, choices, isList } = field;
   const value = param(name) ?? "";
   const id = useId();
-  const box = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (!error) return;
-    box.current?.closest("details")?.setAttribute("open", "");
-    box.current?.querySelector<HTMLElement>("input, select")?.focus();
-  }, [error]);
 
   const set = (text: string): void => replace(hrefWith({ [name]: text }));
   const common = { id, "aria-invalid": error !== undefined, "aria-describedby": `${id}-about` };
@@ -31,7 +19,7 @@ export function JobField(props: { field: Field; error: ApiError | undefined }): 
         .join(","),
     );
   return (
-    <div class={choices && isList ? "field full" : "field"} ref={box}>
+    <div class={choices && isList ? "field full" : "field"}>
       <label for={id} id={`${id}-label`}>
         {label}
       </label>
@@ -67,8 +55,8 @@ export function JobField(props: { field: Field; error: ApiError | undefined }): 
           ))}
         </div>
       )}
-      <small id={`${id}-about`} class={error && "error"} role={error && "alert"}>
-        {error && <Icon health="failing" />} {error?.message ?? hint}
+      <small id={`${id}-about`} class={error && "error"} role={error ? "alert" : undefined}>
+        {error && <Icon health="failing" />} {error} {hint}
       </small>
     </div>
   );

@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { api, FAST_POLL_MS, type Health, type Job, send, useAction, useQuery } from "@/api";
-import { Await, ErrorNotice, PageHead, Panel, Status, TimeAgo } from "@/components";
-import { href, labelOf, percent, Redirect, shortId } from "@/lib";
+import { Await, ErrorNotice, LabelChips, PageHead, Panel, Status, TimeAgo } from "@/components";
+import { commaList, href, labelOf, percent, Redirect, shortId, size } from "@/lib";
+import { submit } from "./submit";
 
 const FINAL_STATES: Partial<Record<Job["state"], Health>> = {
   succeeded: "healthy",
@@ -14,32 +15,57 @@ function jobName({ request }: Job): string {
   return labelOf(request.suite ?? [request.benchmark ?? "add"].flat().join(", "));
 }
 
-export function JobRow({ job }: { job: Job }): VNode {
-  const cancel = useAction();
+// Says what tells a job from others of its name.
+function jobDetail({ request }: Job): string {
+  const list = (values: unknown, before = "", format: (value: never) => string = String): string =>
+    values ? before + ([values].flat() as never[]).map((each) => format(each)).join(" / ") : "";
+  return commaList(
+    list(request.variant),
+    list(request.dtype),
+    list(request.n, "n\u00a0=\u00a0", size),
+    list(request.block_size, "block "),
+    request.cache === "warm" && "warm cache",
+    request.duration_s && `${request.duration_s} s`,
+  );
+}
+
+// The label `trigger` says what started the first job, which did not start this one.
+function runAgain({ request, device_id: device }: Job): Promise<void> {
+  return submit({ ...request, device, labels: { ...request.labels, trigger: undefined } });
+}
+
+// `hasLeft` marks a job that has ended since it was loaded. Its row keeps its size.
+export function JobRow({ job, hasLeft }: { job: Job; hasLeft?: boolean }): VNode {
+  const action = useAction();
   const tone = FINAL_STATES[job.state];
   return (
-    <div class="job stack tight">
+    <div class={hasLeft ? "job left stack tight" : "job stack tight"}>
       <div class="entry">
         <span>
-          <a href={job.run ? href("runs", job.run.id) : href("jobs", job.id)}>{jobName(job)}</a>
+          <a href={job.run ? href("runs", job.run.id) : href("jobs", job.id)}>
+            {jobName(job)} {jobDetail(job)}
+          </a>
           <br />
           <small>
             {shortId(job.device_id)}
-            {job.host && ` on ${job.host}`}, <TimeAgo time={job.created_at} />
+            {job.host && ` on ${job.host}`}, <TimeAgo time={job.finished_at ?? job.created_at} />
             {job.by && `, by ${job.by}`}
-          </small>
+          </small>{" "}
+          <LabelChips labels={job.request.labels ?? {}} />
         </span>
-        {tone ? (
-          <Status health={tone}>{labelOf(job.state)}</Status>
-        ) : (
+        <span class="stack tight">
+          {tone && <Status health={tone}>{labelOf(job.state)}</Status>}
           <button
             type="button"
-            aria-busy={cancel.isBusy}
-            onClick={cancel.handler(() => send("DELETE", api(["jobs", job.id])))}
+            aria-busy={action.isBusy}
+            disabled={hasLeft}
+            onClick={action.handler(() =>
+              tone ? runAgain(job) : send("DELETE", api(["jobs", job.id])),
+            )}
           >
-            Cancel
+            {tone ? "Run again" : hasLeft ? "Ended" : "Cancel"}
           </button>
-        )}
+        </span>
       </div>
       {job.state === "queued" && (
         <small>Queued: {job.waiting_for ?? "waiting for the device"}</small>
@@ -54,7 +80,7 @@ export function JobRow({ job }: { job: Job }): VNode {
         </>
       )}
       {job.error && <small>{job.error.detail}</small>}
-      <ErrorNotice error={cancel.error} />
+      <ErrorNotice error={action.error} />
     </div>
   );
 }

@@ -21,7 +21,7 @@ const FIELDS: Field[] = [
     label: "Size (elements)",
     isList: true,
     placeholder: "Automatic",
-    hint: "One or several: 1e6, 2^28, 16Mi",
+    hint: "One or several, with a space after each comma: 1e6, 1.5M, 2^28",
   },
   {
     name: "block_size",
@@ -87,9 +87,9 @@ function parseValue(text: string): string | number {
 }
 
 function parseList({ name, choices }: Field, text: string): (string | number)[] {
-  // A size of "1,500" must not become two sizes. It is sent whole, and the service rejects it.
+  // A size of "1,500" or "1,5M" must not become two. It is sent whole, and the service rejects it.
   return text
-    .split(name === "n" ? /,(?!\d{3}(?!\d))/ : ",")
+    .split(name === "n" ? /,(?!\d)|(?<!(?:^|[\s,])\d{1,3}),(?!\d{3}(?!\d))/ : ",")
     .map((item) => item.trim())
     .filter((item) => item && (choices?.includes(item) ?? true))
     .map(parseValue);
@@ -102,7 +102,8 @@ function parseLabels(text: string): Record<string, string> | undefined {
   return labels.has("") || labels.size < pairs.length ? undefined : Object.fromEntries(labels);
 }
 
-export function draftOf(device: DeviceRecord, alias: string): Draft {
+// The fields in `leftOut` are taken to be empty.
+export function draftOf(device: DeviceRecord, alias: string, leftOut?: Map<string, string>): Draft {
   const what = chosenName(device);
   const job: JobRequest = {
     device: alias,
@@ -112,7 +113,7 @@ export function draftOf(device: DeviceRecord, alias: string): Draft {
   const sampling: JobRequest = {};
   for (const field of draft.fields) {
     const text = param(field.name)?.trim();
-    if (!text) continue;
+    if (!text || leftOut?.has(field.name)) continue;
     if (field.name === "labels") {
       job.labels = parseLabels(text);
       if (!job.labels)

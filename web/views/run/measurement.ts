@@ -42,3 +42,7 @@ export function describeWrongResult(measurement: Measurement): string {
 export function hasSlowSms({ sms }: Measurement): boolean {
   return Boolean(sms?.slow.length);
 }
+
+export function isOnlyPowerCap(reading: { throttle_reasons: string[] | null } | null): boolean {
+  return reading?.throttle_reasons?.join() === "sw_power_cap";
+}

@@ -1,23 +1,18 @@
 import type { VNode } from "preact";
-import type { Measurement, Run } from "@/api";
+import type { Measurement, Run, RunVerdict } from "@/api";
 import { Notice } from "@/components";
 import {
   bandwidth,
   count,
-  distinct,
-  expectedSms,
   figure,
   fixed,
   humanize,
   isUnit,
-  missingSms,
-  nameSms,
-  nameUnits,
   percent,
   seriesDetail,
   seriesName,
 } from "@/lib";
-import { describeWrongResult, hasSlowSms, isWrong, LEFT_OUT } from "./measurement";
+import { describeWrongResult, isOnlyPowerCap, isWrong, LEFT_OUT } from "./measurement";
 
 // These suites' summaries would only repeat their tables.
 const NO_SUMMARY = ["health", "crossover", "compute", "hierarchy"];
@@ -72,36 +67,16 @@ function Verification({ run: { measurements } }: { run: Run }): VNode {
   );
 }
 
-// Tells of slow and missing SMs in any measurement, since a run that has them may be verified.
-function SmWarnings({ run }: { run: Run }): VNode {
-  const slow = run.measurements.filter(hasSlowSms);
-  const ids = distinct(slow.flatMap(({ sms }) => sms?.slow ?? []));
-  const partial = run.measurements.find((each) => missingSms(each, run) > 0);
-  return (
-    <>
-      {slow.length > 0 && (
-        <Notice tone="warning">
-          <strong>
-            {nameSms(ids)} {ids.length > 1 ? "were" : "was"} slow
-          </strong>{" "}
-          in {nameUnits(slow)}.
-        </Notice>
-      )}
-      {partial?.sms && (
-        <Notice tone="warning">
-          <strong>
-            Only {fixed(partial.sms.tested)} of {count(expectedSms(partial, run), "SM")} ran.
-          </strong>{" "}
-          The others were not tested.
-        </Notice>
-      )}
-    </>
+export function Result(props: { run: Run; measurement: Measurement; verdict?: RunVerdict }): VNode {
+  const { run, measurement, verdict } = props;
+  const isNormalCap =
+    verdict?.checks.some(({ code }) => code === "power_cap") &&
+    isOnlyPowerCap(measurement.telemetry);
+  // The table of units says what was left out, and the verdict that a power cap is normal.
+  const notes = measurement.notes.filter(
+    ({ code }) =>
+      !(code === LEFT_OUT && isUnit(measurement)) && !(code === "throttled" && isNormalCap),
   );
-}
-
-export function Result({ run, measurement }: { run: Run; measurement: Measurement }): VNode {
-  // The table of units says what was left out.
-  const notes = measurement.notes.filter(({ code }) => code !== LEFT_OUT || !isUnit(measurement));
   return (
     <section class="panel result" aria-label="Result">
       <div class="stack tight">
@@ -120,12 +95,6 @@ export function Result({ run, measurement }: { run: Run; measurement: Measuremen
       </div>
       <div class="stack tight">
         <Verification run={run} />
-        <SmWarnings run={run} />
-        {run.contended && !measurement.notes.some(({ code }) => code === "contended") && (
-          <Notice tone="warning">
-            Another process was using the device, so this run counts toward no verdict.
-          </Notice>
-        )}
         {notes.map(({ code, text }) => (
           <Notice key={code} tone="warning">
             {humanize(text)}

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { api, type Measurement, type Run, useQuery } from "@/api";
+import { api, type Measurement, type Query, type Run, type RunVerdict, useQuery } from "@/api";
 import {
   Await,
   DeviceLink,
@@ -10,6 +10,7 @@ import {
   Notice,
   PageHead,
   Panel,
+  Status,
   Table,
 } from "@/components";
 import {
@@ -19,11 +20,11 @@ import {
   hrefWith,
   isUnit,
   labelOf,
+  listWithAnd,
   param,
   percent,
   runName,
   seriesDetail,
-  seriesLabel,
   seriesName,
 } from "@/lib";
 import { RunUnits } from "../compute/compute";
@@ -40,6 +41,7 @@ import { Samples } from "./samples";
 import { MemoryMap } from "./scan";
 import { Soak } from "./soak";
 import { Sweep } from "./sweep";
+import { RATINGS, Verdict } from "./verdict";
 
 // Picks charts by the run's content, not its suite, so that imported runs get them too.
 function RunCharts({ run, measurement }: { run: Run; measurement: Measurement }): VNode {
@@ -59,8 +61,19 @@ function RunCharts({ run, measurement }: { run: Run; measurement: Measurement })
   );
 }
 
+function SlowMark({ rating }: { rating?: RunVerdict["rating"] }): VNode | false {
+  return (
+    (rating === "bad" || rating === "warning") && <Status health={RATINGS[rating][0]}>Slow</Status>
+  );
+}
+
 // Lists all but the compute units, which have a table of their own.
-function Measurements({ run, chosen }: { run: Run; chosen: Measurement }): VNode | null {
+function Measurements(props: {
+  run: Run;
+  chosen: Measurement;
+  verdict?: RunVerdict;
+}): VNode | null {
+  const { run, chosen, verdict } = props;
   const rows = [...run.measurements.entries()].filter(([, each]) => !isUnit(each));
   if (rows.length === 0) return null;
   const hasNotes = rows.some(([, each]) => each.notes.length > 0);
@@ -77,11 +90,12 @@ function Measurements({ run, chosen }: { run: Run; chosen: Measurement }): VNode
         {rows.map(([i, each]) => (
           <tr key={i} aria-current={each === chosen}>
             <th scope="row">
-              <a href={hrefWith({ m: i, about: null })}>
+              <a href={hrefWith({ m: i })}>
                 {seriesName(each)}
                 {each.device_id && " on the CPU"}
               </a>{" "}
-              <small>{seriesDetail(each)}</small>
+              <small>{seriesDetail(each)}</small>{" "}
+              {!isWrong(each) && <SlowMark rating={verdict?.measurements[i]?.rating} />}
             </th>
             <ResultCell measurement={each} />
             {hasTimes && <td class="number">{percent(each.percent_of_peak)}</td>}
@@ -99,6 +113,9 @@ function Measurements({ run, chosen }: { run: Run; chosen: Measurement }): VNode
 }
 
 function Head({ run }: { run: Run }): VNode {
+  const tools = new Set(
+    run.measurements.flatMap(({ tool }) => (tool === "vecbench" ? [] : (tool ?? []))),
+  );
   return (
     <PageHead
       title={runName(run)}
@@ -123,38 +140,60 @@ function Head({ run }: { run: Run }): VNode {
       <DeviceLink {...run.device} />
       <span>{run.device.model}</span>
       <span>{dateTime(run.started_at)}</span>
+      {tools.size > 0 && <span>Measured by {listWithAnd([...tools])}</span>}
+      {run.command && (
+        <span>
+          Command <code>{run.command}</code>
+        </span>
+      )}
       <LabelChips labels={run.labels} />
     </PageHead>
   );
 }
 
-function RunPage({ run }: { run: Run }): VNode {
+// Returns the measurement that the URL names, by position or by series, or else a worst one.
+function chosenMeasurement(run: Run, verdict?: RunVerdict): Measurement | undefined {
+  const mainWith = (field: "series_id" | "rating", value: unknown): Measurement | undefined =>
+    mainMeasurement({
+      ...run,
+      measurements: run.measurements.filter((_, i) => verdict?.measurements[i]?.[field] === value),
+    });
+  return (
+    run.measurements[Number(param("m") ?? NaN)] ??
+    mainWith("series_id", Number(param("series"))) ??
+    mainWith("rating", "bad") ??
+    mainWith("rating", "warning") ??
+    mainMeasurement(run)
+  );
+}
+
+function RunPage({ run, judged }: { run: Run; judged: Query<RunVerdict> }): VNode {
   const { measurements, error } = run;
-  const chosen =
-    measurements[Number(param("m") ?? NaN)] ??
-    measurements.find((each) =>
-      [seriesLabel(each), each.benchmark].includes(param("about") ?? ""),
-    ) ??
-    mainMeasurement(run);
+  const verdict = judged.data;
+  const chosen = chosenMeasurement(run, verdict);
   return (
     <>
       <Head run={run} />
-      {run.excluded && (
+      {run.excluded ? (
         <Notice tone="unknown">
           <strong>Excluded{run.excluded_by && ` by ${run.excluded_by}`}.</strong> This run counts
           toward no verdict. {run.exclusion_comment}
         </Notice>
+      ) : (
+        <Await query={judged}>
+          {(found) => <Verdict run={run} verdict={found} chosen={chosen} />}
+        </Await>
       )}
       {error && (error.code !== "wrong_result" || !chosen) && (
         <Notice tone="warning">
           <strong>Cut short.</strong> {error.detail}
         </Notice>
       )}
-      {chosen && (
+      {chosen && !judged.isLoading && (
         <>
-          <Result run={run} measurement={chosen} />
+          <Result run={run} measurement={chosen} verdict={verdict} />
           <RunCharts run={run} measurement={chosen} />
-          {measurements.length > 1 && <Measurements run={run} chosen={chosen} />}
+          {measurements.length > 1 && <Measurements run={run} chosen={chosen} verdict={verdict} />}
           {measurements.some(isUnit) && <RunUnits run={run} chosen={chosen} />}
           <SmMap run={run} />
           <Roofline run={run} />
@@ -171,5 +210,6 @@ function RunPage({ run }: { run: Run }): VNode {
 
 export function RunView({ id }: { id: string }): VNode {
   const query = useQuery<Run>(api(["runs", id]));
-  return <Await query={query}>{(run) => <RunPage run={run} />}</Await>;
+  const judged = useQuery<RunVerdict>(query.data ? api(["runs", id, "verdict"]) : null);
+  return <Await query={query}>{(run) => <RunPage run={run} judged={judged} />}</Await>;
 }

@@ -4,17 +4,21 @@ import type { Measurement, SoakSummary } from "@/api";
 import { type Annotation, type ChartSpec, ChartStack, sensorCharts } from "@/charts";
 import { Panel } from "@/components";
 import { bandwidth, change, figure, humanize, withUnit } from "@/lib";
+import { isOnlyPowerCap } from "./measurement";
 
 type Timeline = Measurement["timeline"];
 
 function throttledSpans(timeline: Timeline): Annotation[] {
   const spans: (Annotation & { kind: "span" })[] = [];
-  const style = { kind: "span", name: "Throttled", colour: "warning", text: "" } as const;
-  timeline.forEach(({ at_s, throttle_reasons }, i) => {
+  timeline.forEach((point, i) => {
+    const { at_s, throttle_reasons } = point;
     if (!throttle_reasons?.length) return;
+    const [name, colour] = isOnlyPowerCap(point)
+      ? ["At the power limit", "muted"]
+      : ["Throttled", "warning"];
     const last = spans.at(-1);
-    if (last && last.to === timeline[i - 1]?.at_s) last.to = at_s;
-    else spans.push({ ...style, from: at_s, to: at_s });
+    if (last?.name === name && last.to === timeline[i - 1]?.at_s) last.to = at_s;
+    else spans.push({ kind: "span", name, colour, text: "", from: at_s, to: at_s });
   });
   return spans;
 }

@@ -13,6 +13,7 @@ import {
   fixed,
   groupBy,
   hrefWith,
+  labelOf,
   paramsText,
   seriesName,
   significant,
@@ -43,6 +44,14 @@ function bestAt(measurements: Measurement[], n: number): Measurement | undefined
   )[0];
 }
 
+// Tells whether the sweep found this block size as fast as the best one, within the noise.
+function isTied({ summary }: Run, { n, variant, block_size: block }: Measurement): boolean {
+  const best = summary?.sweep
+    ?.find((each) => each.n === n)
+    ?.best.find((each) => each.variant === variant);
+  return best?.tied_block_sizes.includes(block ?? 0) ?? false;
+}
+
 // Each row is shaded on its own, since figures differ far more between sizes than between blocks.
 function HeatMap({ run, kernel: [name, measurements] }: { run: Run; kernel: Kernel }): VNode {
   const blocks = distinct(measurements.flatMap((each) => each.block_size ?? []));
@@ -51,9 +60,12 @@ function HeatMap({ run, kernel: [name, measurements] }: { run: Run; kernel: Kern
     if (!found?.value) return <td key={block}>{found && isWrong(found) ? "Wrong" : ABSENT}</td>;
     const best = bestAt(measurements, n) ?? found;
     const heat = Math.max((2 * speedOf(found)) / speedOf(best) - 1, 0) ** 3;
+    const mark = found === best ? "best" : isTied(run, found) ? "tied" : undefined;
     return (
-      <td key={block} class={found === best ? "best" : undefined} style={{ "--heat": heat }}>
-        <a href={hrefWith({ m: run.measurements.indexOf(found) })}>{significant(found.value, 3)}</a>
+      <td key={block} class={mark} style={{ "--heat": heat }}>
+        <a href={hrefWith({ m: run.measurements.indexOf(found) })} title={mark && labelOf(mark)}>
+          {significant(found.value, 3)}
+        </a>
       </td>
     );
   };
@@ -135,7 +147,11 @@ export function Sweep({ run }: { run: Run }): VNode {
         {withBlocks.length > 0 && (
           <Panel
             title="Size and block"
-            aside={<small>Each size's best is boxed. Stronger shades are closer to it</small>}
+            aside={
+              <small>
+                Each size's best is boxed, and its ties are dashed. Stronger shades are closer to it
+              </small>
+            }
           >
             <div class="columns wide">
               {withBlocks.map((kernel, i) => (

@@ -10,6 +10,7 @@
 #include "server/analysis/gpu_count.h"
 #include "server/analysis/slow_links.h"
 #include "server/analysis/units.h"
+#include "server/analysis/whole_node.h"
 
 namespace vecbench::analysis {
 namespace {
@@ -34,7 +35,7 @@ std::optional<Action> action_for(Trouble trouble) {
 }
 
 Advice advice_on_slow_link(const Finding& finding) {
-  if (finding.device_id == node_device(finding.host).id) {
+  if (is_about_whole_node(finding)) {
     return {Action::reboot,
             "Check `nvidia-smi nvlink -s` and the fabric manager's log, then drain the node and "
             "reboot it. If the links stay slow, reseat their bridges and cards."};
@@ -50,6 +51,11 @@ Advice advice_on_slowdown(const Finding& finding, const Policy& policy) {
     if (find_change(finding.cause, setting.what) == nullptr) continue;
     return {Action::check_settings,
             std::string("Undo the change of ") + setting.in_words + ", or accept the new speed."};
+  }
+  if (is_about_whole_node(finding) && !is_slow_link(finding)) {
+    return {Action::retest,
+            "Measure it again while the node is idle. If the loss stays, look for the slow GPU or "
+            "link with `vecbench check` and nvbandwidth."};
   }
   const Evidence& evidence = finding.evidence;
   const bool is_large = evidence.total_change_pct.value_or(0) <= -policy.failing_pct;
@@ -82,6 +88,16 @@ Advice advice_on_degraded(Finding& finding, const Labels& labels, const Policy& 
   return advice_of_rule(*rule, is_braked ? Action::check_power : configured);
 }
 
+Advice advice_on_failed_test(const Finding& finding) {
+  if (is_about_whole_node(finding)) {
+    return {Action::reboot,
+            "Drain the node, reboot it, and run the failed test again. If it fails, look for the "
+            "GPU with `vecbench check`, and then at the links and switches."};
+  }
+  return {Action::reset_gpu,
+          "Drain the GPU, reset it, and run the failed test again. If it fails, replace the card."};
+}
+
 // The most drastic action that any of the events calls for is the one to take.
 Advice advice_on_fault(Finding& finding, const Labels& labels, const Policy& policy) {
   std::optional<Advice> chosen;
@@ -101,6 +117,8 @@ Advice advice_on_fault(Finding& finding, const Labels& labels, const Policy& pol
                 "Power the node off and reseat the card. If it was removed on purpose, retire it."};
     } else if (event.code == kTooFewGpusCode) {
       advice = {Action::reboot, kTooFewGpusAdvice};
+    } else if (event.code == name_of(ErrorCode::hardware_failure)) {
+      advice = advice_on_failed_test(finding);
     }
     finding.evidence.health = std::max(finding.evidence.health, std::optional(health));
     if (!chosen || advice.action > chosen->action) chosen = advice;
@@ -113,6 +131,12 @@ Advice advice_on_fault(Finding& finding, const Labels& labels, const Policy& pol
 }
 
 Advice advice_on_wrong_result(const Finding& finding) {
+  if (is_about_whole_node(finding)) {
+    return {
+        Action::retest,
+        "Drain every node that took part, and run `vecbench check --also scan,soak` on each. If "
+        "that finds no GPU, repeat the failed test on halves of the group."};
+  }
   if (finding.evidence.runs > 1) return {Action::replace};
   return {Action::retest,
           "Drain the node, and run `vecbench check --also scan,soak`. If a result is wrong again, "

@@ -70,6 +70,18 @@ const Measurement* unit_measurement(const Run& run, const std::optional<SeriesKe
   return found == run.measurements.end() ? nullptr : &*found;
 }
 
+// Returns the version of NCCL that the run's measurement in the series names.
+Text nccl_version(const Run& run, const std::optional<SeriesKey>& series) {
+  for (const Measurement& m : run.measurements) {
+    const auto found = m.details.find("nccl_version");
+    if (found == m.details.end() || m.key != series) continue;
+    std::string text = found->second.text.substr(0, 64);
+    std::erase(text, '"');
+    return text;
+  }
+  return std::nullopt;
+}
+
 Text throttling(const Telemetry& sensors) {
   if (!sensors.throttle_reasons) return std::nullopt;
   return sensors.throttle_reasons->empty() ? "none" : join(*sensors.throttle_reasons, ", ");
@@ -245,6 +257,10 @@ Cause cause_between(const Run* before, const Run& after, const std::optional<Ser
   const Telemetry& is = later.sensors;
   CauseBuilder changes;
   changes.text(kDriver, before->environment.driver, after.environment.driver);
+  // NCCL's debug messages give the driver only by the newest CUDA that it supports.
+  if (!before->environment.driver || !after.environment.driver)
+    changes.text(kCudaDriver, before->environment.cuda_driver, after.environment.cuda_driver);
+  changes.text(kNccl, nccl_version(*before, series), nccl_version(after, series));
   changes.text(kVbios, before->environment.vbios, after.environment.vbios);
   changes.name({"model", "the model"}, before->device.model, after.device.model);
   changes.name({"host", "the host"}, before->device.host, after.device.host);

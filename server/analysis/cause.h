@@ -19,8 +19,11 @@ inline constexpr Setting kVbios{"vbios", "the VBIOS"};
 inline constexpr Setting kPowerLimit{"power_limit", "the power limit"};
 inline constexpr Setting kEcc{"ecc", "ECC"};
 inline constexpr Setting kKernel{"os", "the kernel"};
+inline constexpr Setting kCudaDriver{"cuda_driver", "the driver's CUDA version"};
+inline constexpr Setting kNccl{"nccl", "NCCL"};
 // These change on many machines at once. A rollout may change several, so the likeliest is first.
-inline constexpr std::array kFleetSettings = {kDriver, kVbios, kPowerLimit, kEcc, kKernel};
+inline constexpr std::array kFleetSettings = {kDriver, kVbios,      kPowerLimit, kEcc,
+                                              kKernel, kCudaDriver, kNccl};
 
 // Lists the settings and sensor readings that differ between two runs, as a finding's cause.
 // Readings come from the measurement of `series`, if given. `before` is null if there is no earlier

@@ -99,7 +99,10 @@ void apply_model(std::vector<ToolOutput>& outputs, const ImportOptions& options)
 }
 
 void apply_host(std::vector<ToolOutput>& outputs, const ImportOptions& options) {
-  for_each_draft(outputs, [&](const ToolOutput&, DraftRun& draft) {
+  for_each_draft(outputs, [&](const ToolOutput& output, DraftRun& draft) {
+    // Any machine may call itself this, so the user's name for it is no contradiction.
+    if (options.host && !output.tool.empty() && draft.run.device.host == "localhost")
+      draft.run.device.host.clear();
     if (has_result(draft) || draft.run.device.host.empty())
       apply_option("host", options.host, draft.run.device.host, may_be_same_host);
   });

@@ -32,6 +32,11 @@ constexpr auto kFormats = std::to_array<Format>({
     {"nvbench-json", read_nvbench, "nvbench"},
     {"nvbench-csv", read_nvbench_csv, "nvbench"},
     {"bandwidthtest", read_bandwidth_test, "bandwidthtest"},
+    {"nccl-tests", read_nccl_tests, "nccl-tests"},
+    {"dcgmi-diag", read_dcgm_diag, "dcgmi"},
+    {"gpu-burn", read_gpu_burn, "gpu-burn"},
+    {"superbench", read_superbench, "superbench"},
+    {"google-benchmark", read_google_benchmark, "google-benchmark"},
     {"tutorial-csv", read_tutorial_csv, "tutorial"},
 });
 
@@ -63,9 +68,11 @@ Problem no_results(const InputFile& file, const Imported& imported) {
   }
   return {ProblemKind::invalid,
           "The file's format is not recognised. These are: BabelStream (text, CSV), nvbandwidth "
-          "(text, JSON), nvbench (JSON, CSV), bandwidthTest (text, CSV), a CSV with the columns N, "
-          "BlockSize, Time(ms), Bandwidth(GB/s), and vecbench's own JSON and CSV, which needs the "
-          "columns run_id, benchmark, value, unit and better. Save a spreadsheet as CSV first."};
+          "(text, JSON), nvbench (JSON, CSV), bandwidthTest (text, CSV), nccl-tests (text), dcgmi "
+          "diag (JSON), gpu-burn (text), SuperBench (results-summary.jsonl), Google Benchmark "
+          "(JSON, CSV), a CSV with the columns N, BlockSize, Time(ms), Bandwidth(GB/s), and "
+          "vecbench's own JSON and CSV, which needs the columns run_id, benchmark, value, unit and "
+          "better. Save a spreadsheet as CSV first."};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "schema/util/encoding.h"
+#include "schema/util/ids.h"
 #include "server/import/parsing.h"
 
 namespace vecbench::importing {
@@ -57,27 +58,56 @@ std::vector<Line> split_lines(std::string_view text) {
   return lines;
 }
 
-// srun -l puts "3: " before each line, and interleaves the tasks' lines. This undoes both.
+// A line's task, and the line without the label that names it.
+struct TaskLine {
+  std::string_view task;
+  Line line;
+};
+
+// Finds the label that a launcher puts before each line: "3: " from srun -l, "gpu07: " from pdsh,
+// "[3] " from MPICH or "[1,3]<stdout>:" from Open MPI. Without one, the task is empty.
+TaskLine split_label(Line line) {
+  const std::string_view text =
+      line.text.substr(std::min(line.text.find_first_not_of(' '), line.text.size()));
+  std::string_view label = text.substr(0, text.substr(0, 80).find(' '));
+  std::string_view task = label.substr(0, label.size() - 1);
+  if (const std::size_t at = label.find("]<std"); at != kNotFound && contains(label, ">:")) {
+    label = label.substr(0, label.find(">:") + 2);
+    task = label.substr(0, at);
+  } else if (label.starts_with('[') && label.ends_with(']')) {
+    if (!all_digits(task.substr(1))) return {"", line};
+  } else if (!label.ends_with(':') || !is_id(task) || contains(task, ":") ||
+             task.find_first_of("0123456789") == kNotFound) {
+    return {"", line};
+  }
+  line.text = text.substr(label.size());
+  if (line.text.starts_with(' ')) line.text.remove_prefix(1);
+  return {task, line};
+}
+
+// Removes a launcher's labels, and undoes its interleaving of the tasks' lines.
 void separate_tasks(std::vector<Line>& lines) {
-  std::vector<std::pair<int, Line>> tasks;
+  std::vector<TaskLine> tasks;
   std::size_t labelled = 0;
-  for (Line line : lines) {
-    const std::size_t colon = line.text.substr(0, 8).find(':');
-    const std::string_view label = colon == kNotFound ? "" : trim(line.text.substr(0, colon));
-    const std::string_view rest = line.text.substr(colon + 1);
-    int task = -1;
-    if (all_digits(label) && (rest.empty() || rest.front() == ' ')) {
-      task = std::stoi(std::string(label));
-      line.text = rest.substr(rest.empty() ? 0 : 1);
-      ++labelled;
-    }
-    if (!trim(line.text).empty()) tasks.emplace_back(task, line);
+  TaskLine last;
+  for (const Line& line : lines) {
+    TaskLine split = split_label(line);
+    // A progress line that follows a carriage return gets no label of its own.
+    const char* const last_end = last.line.text.data() + last.line.text.size();
+    if (split.task.empty() && !last.task.empty() && *last_end == '\r' &&
+        line.text.data() == last_end + 1)
+      split.task = last.task;
+    labelled += split.task.empty() ? 0 : 1;
+    last = split;
+    if (!trim(split.line.text).empty()) tasks.push_back(split);
   }
   if (2 * labelled <= lines.size()) return;
-  std::ranges::sort(tasks, {},
-                    [](const auto& entry) { return std::pair(entry.first, entry.second.number); });
+  std::ranges::sort(tasks, [](const TaskLine& a, const TaskLine& b) {
+    return a.task == b.task ? a.line.number < b.line.number
+                            : std::pair(a.task.size(), a.task) < std::pair(b.task.size(), b.task);
+  });
   lines.clear();
-  for (const auto& [task, line] : tasks) lines.push_back(line);
+  for (const TaskLine& each : tasks) lines.push_back(each.line);
 }
 
 bool starts_json(Lines lines) {
@@ -101,6 +131,37 @@ std::optional<std::size_t> json_end(std::string_view line, std::size_t& depth) {
     if ((c == '}' || c == ']') && --depth == 0) return at + 1;
   }
   return std::nullopt;
+}
+
+// Python and Google Benchmark write NaN and Infinity, which JSON does not have.
+std::string with_null_for_nan(std::string_view json) {
+  std::string result;
+  bool in_string = false;
+  for (std::size_t at = 0; at < json.size();) {
+    const std::size_t end = in_string ? at : json.find_first_not_of("-NaInfityn", at);
+    const std::string word = lower(json.substr(at, std::min(end, json.size()) - at));
+    if (word.ends_with("nan") || word.ends_with("inf") || word.ends_with("infinity")) {
+      result += "null";
+      at += word.size();
+      continue;
+    }
+    if (json[at] == '"') in_string = !in_string;
+    const std::size_t size = std::max<std::size_t>(word.size(), json[at] == '\\' ? 2 : 1);
+    result += json.substr(at, size);
+    at += size;
+  }
+  return result;
+}
+
+Json parse_tool_json(const std::string& json) {
+  constexpr std::string_view kAdvice = "Import it as it was written.";
+  // A run of our own is held to the rules of POST /runs.
+  if (contains(json, "\"measurements\"")) return parse_document(json, kAdvice);
+  const std::string text = with_null_for_nan(json);
+  // SuperBench's one flat object has more fields than the body of a request may have.
+  const bool is_flat =
+      trim(text).starts_with('{') && std::ranges::count(text, '{') == 1 && !contains(text, "[");
+  return is_flat && Json::accept(text) ? parse_own_json(text) : parse_document(text, kAdvice);
 }
 
 }  // namespace
@@ -148,7 +209,7 @@ InputFile::InputFile(std::string_view bytes, std::optional<Timestamp> time)
       break;
     }
     try {
-      documents.push_back(parse_document(json, "Import it as it was written."));
+      documents.push_back(parse_tool_json(json));
     } catch (const Problem& problem) {
       const std::string cause = problem.what();
       bad_json = bad_json.value_or(

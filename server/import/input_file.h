@@ -29,7 +29,7 @@ std::string text_of(const Json& json);
 std::string text_at(const Json& object, const char* name);
 
 // A file, split into JSON documents and the lines of text around them. The text is UTF-8, without
-// blank lines, colour codes or the task labels of `srun -l`.
+// blank lines, colour codes or the task labels of launchers such as `srun -l`.
 class InputFile {
  public:
   InputFile(std::string_view bytes, std::optional<Timestamp> time);

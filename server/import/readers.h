@@ -47,12 +47,17 @@ using Reader = void(const InputFile& file, ParsedRuns& parsed);
 
 Reader read_babelstream;
 Reader read_bandwidth_test;
+Reader read_dcgm_diag;
+Reader read_google_benchmark;
+Reader read_gpu_burn;
+Reader read_nccl_tests;
 Reader read_nvbandwidth_json;
 Reader read_nvbandwidth_text;
 Reader read_nvbench;
 Reader read_nvbench_csv;
 Reader read_own_csv;
 Reader read_own_json;
+Reader read_superbench;
 Reader read_tutorial_csv;
 
 }  // namespace vecbench::importing

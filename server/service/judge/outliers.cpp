@@ -9,10 +9,12 @@
 #include "server/analysis/rules.h"
 #include "server/analysis/slow_links.h"
 #include "server/analysis/units.h"
+#include "server/analysis/whole_node.h"
 #include "server/service/judge/slow_streak.h"
 #include "server/service/map_to_vector.h"
 #include "server/store/devices.h"
 #include "server/store/findings.h"
+#include "server/store/host_facts.h"
 
 namespace vecbench {
 namespace {
@@ -238,7 +240,10 @@ void set_references(FindingWriter& writer, const store::SeriesRow& series, const
                     store::SeriesState& state) {
   const analysis::Description description = known_description(writer, run);
   const Device& device = description.device;
-  if (auto group = analysis::peer_group_of(description, series.key, series.traits)) {
+  auto group = analysis::peer_group_of(description, series.key, series.traits);
+  if (group && analysis::needs_gpu_models(*group))
+    group = analysis::with_gpu_models(*group, store::gpu_models_on(writer.db, device.host));
+  if (group) {
     if (const auto place = analysis::place_of_link(run, series.key))
       group->platform = group->platform ? *group->platform + ", " + *place : *place;
     state.group = writer.group_seq(*group);

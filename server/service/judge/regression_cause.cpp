@@ -7,6 +7,7 @@
 #include "server/analysis/robust_statistics.h"
 #include "server/service/map_to_vector.h"
 #include "server/store/eligible_points.h"
+#include "server/store/host_facts.h"
 
 namespace vecbench {
 namespace {
@@ -54,6 +55,14 @@ RunsAroundOnset runs_around_onset(FindingWriter& writer, const store::SeriesRow&
   return {points[range.earliest - 1].run_seq, points[range.latest].run_seq};
 }
 
+// Other tools seldom print the driver, but the GPUs of their host have reported it.
+void add_host_software(store::Connection& db, Run& run, Timestamp time, Timestamp limit) {
+  if (run.environment.driver || run.device.host == kUnknownName) return;
+  const Environment reported = store::software_near(db, run.device.host, time, limit);
+  run.environment.driver = reported.driver;
+  if (!run.environment.os) run.environment.os = reported.os;
+}
+
 }  // namespace
 
 Cause cause_of_regression(FindingWriter& writer, const store::SeriesRow& series,
@@ -62,10 +71,17 @@ Cause cause_of_regression(FindingWriter& writer, const store::SeriesRow& series,
   // The sensors show a drift only once it has grown, but software must have changed at its start.
   Run slow = writer.run(episode.noticed.run, series.key);
   slow.environment = writer.run(after).environment;
+  Run normal = writer.run(before, series.key);
+  const bool is_foreign = series.key.tool && !series.key.is_ours();
+  if (slow.device.kind == DeviceKind::node || (is_foreign && slow.device.kind == DeviceKind::gpu)) {
+    const Timestamp slow_at = writer.run(after).started_at;
+    add_host_software(writer.db, normal, normal.started_at, slow_at);
+    add_host_software(writer.db, slow, slow_at, normal.started_at);
+  }
   std::optional<analysis::Warming> warming;
   if (episode.heat.usual_c && episode.celsius)
     warming = {episode.heat.usual_c, episode.celsius, episode.heat.loss_per_degree};
-  return analysis::cause_between(&writer.run(before, series.key), slow, series.key, warming);
+  return analysis::cause_between(&normal, slow, series.key, warming);
 }
 
 }  // namespace vecbench

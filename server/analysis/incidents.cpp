@@ -6,6 +6,7 @@
 #include <iterator>
 #include <tuple>
 
+#include "schema/util/hostlist_summary.h"
 #include "schema/util/quantile.h"
 #include "schema/util/text.h"
 #include "server/analysis/cause.h"
@@ -18,9 +19,14 @@ namespace {
 constexpr int kRecentDevices = (2 * kMinDevicesInCommon) - 1;
 constexpr double kRejoinShare = 0.8;
 
+std::string summary_of_silence(const std::vector<IncidentMember>& devices) {
+  std::unordered_set<std::string_view> hosts;
+  for (const IncidentMember& device : devices) hosts.insert(device.host);
+  return fmt::format("{} devices stopped sending heartbeats together. They are on {}.",
+                     devices.size(), printable(summarize_hosts(hosts)));
+}
+
 std::string summary_of(const CommonCause& common_cause, const Incident& incident) {
-  if (common_cause.is_silence())
-    return fmt::format("{} devices stopped sending heartbeats together.", incident.device_count);
   const Rule* rule = find_rule(common_cause.what);
   if (rule != nullptr && incident.kind == FindingKind::degraded) {
     return fmt::format(
@@ -87,14 +93,15 @@ Incident incident_from(const CommonCause& common_cause, std::vector<IncidentMemb
     if (is_open(device.state)) ++incident.open_count;
     if (device.change_pct) changes.push_back(*device.change_pct);
   }
+  if (!changes.empty()) incident.change_pct = median(changes);
+  if (changes.empty() && common_cause.what == kPowerLimit.what)
+    incident.kind = FindingKind::degraded;
+  incident.summary =
+      common_cause.is_silence() ? summary_of_silence(devices) : summary_of(common_cause, incident);
   const auto end =
       devices.begin() + static_cast<std::ptrdiff_t>(std::min(most_listed, devices.size()));
   std::ranges::partial_sort(devices, end, is_more_serious);
   incident.devices.assign(std::move_iterator(devices.begin()), std::move_iterator(end));
-  if (!changes.empty()) incident.change_pct = median(changes);
-  if (changes.empty() && common_cause.what == kPowerLimit.what)
-    incident.kind = FindingKind::degraded;
-  incident.summary = summary_of(common_cause, incident);
   return incident;
 }
 

@@ -2,6 +2,7 @@
 #include "schema/util/numbers.h"
 #include "server/http/filters.h"
 #include "server/service/jobs/job_targets.h"
+#include "server/store/cancellations.h"
 
 namespace vecbench::http {
 namespace {
@@ -78,7 +79,14 @@ Response get_job(const Request& request) {
 }
 
 Response cancel_job(const Request& request) {
-  return json_response(request.service.jobs.cancel(request.id));
+  JobService& jobs = request.service.jobs;
+  const bool had_ended = is_finished(jobs.get(request.id).state);
+  jobs.cancel(request.id);
+  if (const auto& by = request.caller; by && !had_ended) {
+    request.service.database.write(
+        [&](store::Connection& db) { store::record_cancelled_by(db, request.id, *by); });
+  }
+  return json_response(jobs.get(request.id));
 }
 
 }  // namespace vecbench::http

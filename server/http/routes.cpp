@@ -1,5 +1,7 @@
 #include "server/http/routes.h"
 
+#include <fmt/core.h>
+
 #include "schema/embedded.h"
 #include "web/files.h"
 
@@ -42,6 +44,17 @@ Response get_openapi(const Request& /*request*/) {
   return {200, "application/json", std::string(embedded::openapi())};
 }
 
+Response get_session(const Request& request) {
+  std::vector<std::string> scopes;
+  for (const Scope scope : {Scope::read, Scope::submit, Scope::report, Scope::admin}) {
+    if (request.context.access.allows(request.headers, {&scope, 1}))
+      scopes.emplace_back(name_of(scope));
+  }
+  const std::string name = request.caller ? to_json(*request.caller) : "null";
+  return {200, "application/json",
+          fmt::format(R"({{"name":{},"scopes":{}}})", name, to_json(scopes)) + "\n"};
+}
+
 }  // namespace
 
 bool Route::serves(std::string_view target) const {
@@ -54,6 +67,7 @@ bool Route::serves(std::string_view target) const {
 
 Response Route::answer(const Request& request) const {
   const bool needs_verdicts = method != "POST" && !path.starts_with("/api/v1/jobs") &&
+                              path != "/api/v1/session" &&
                               (path.starts_with("/api/") || path == "/metrics");
   if (needs_verdicts) request.service.replays.finish_before_read();
   return handle(request);
@@ -70,6 +84,7 @@ const std::vector<Route>& routes() {
       {"GET", "/healthz", {}, {}, get_health},
       {"GET", "/readyz", {}, {}, get_readiness},
       {"GET", "/openapi.json", {read, submit, report}, {}, get_openapi},
+      {"GET", "/api/v1/session", {read, submit, report}, {}, get_session},
       {"GET", "/metrics", {read}, {"figures", "readings", "host", "label", "model"}, get_metrics},
 
       {"POST", "/api/v1/jobs", {submit}, {"wait", "dry_run"}, submit_job},

@@ -27,6 +27,7 @@ add_custom_command(OUTPUT "${here}/files.cpp"
   COMMAND "${CMAKE_COMMAND}" -E env "NODE_PATH=${here}/node_modules"
     "${here}/node_modules/.bin/esbuild" "${CMAKE_CURRENT_SOURCE_DIR}/main.tsx"
     --bundle --minify --target=es2022 --outfile=app.js --log-level=warning
+    --jsx-factory=h --jsx-fragment=Fragment "--inject:${CMAKE_CURRENT_SOURCE_DIR}/jsx.ts"
   COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake"
   DEPENDS "${here}/installed" ${sources} index.html icon.svg tsconfig.json embed.cmake files.cpp.in
   COMMENT "Bundling the dashboard"

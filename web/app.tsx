@@ -1,22 +1,15 @@
 import type { VNode } from "preact";
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
-import {
-  mustSignIn,
-  offlineSince,
-  POLL_MS,
-  saveToken,
-  type ServiceHealth,
-  toApiError,
-  token,
-  useQuery,
-} from "./api";
-import { Download, ErrorNotice, Notice, PageHead } from "./components";
+import { mustSignIn, offlineSince, POLL_MS, type ServiceHealth, toApiError, useQuery } from "./api";
+import { DialogHost, Download, ErrorNotice, Notice, PageHead } from "./components";
 import { dateTime, href, type Route, route, switchTheme, theme, TIME_ZONE, useStore } from "./lib";
+import { Account } from "./views/account";
 import { CompareView } from "./views/compare/compare";
 import { DeviceView } from "./views/device/device";
 import { FindingView } from "./views/findings/finding";
 import { FindingsView } from "./views/findings/findings";
 import { FleetView } from "./views/fleet/fleet";
+import { HostView } from "./views/host/host";
 import { IncidentsView, IncidentView } from "./views/incidents/incidents";
 import { JobView } from "./views/jobs/job";
 import { JobsView } from "./views/jobs/jobs";
@@ -37,6 +30,7 @@ const SECTIONS = [
 
 // These views have no link of their own in the navigation, and belong to another's section.
 const SECTION_OF = new Map([
+  ["hosts", ""],
   ["devices", ""],
   ["offenders", ""],
   ["maintenance", ""],
@@ -49,6 +43,7 @@ function View({ view, id }: Route): VNode {
   const [error] = useErrorBoundary() as [unknown, unknown];
   if (error) return <ErrorNotice error={toApiError(error)} />;
   if (view === "") return <FleetView />;
+  if (view === "hosts" && id) return <HostView name={id} />;
   if (view === "devices" && id) return <DeviceView id={id} />;
   if (view === "runs") return id ? <RunView id={id} /> : <RunsView />;
   if (view === "compare") return <CompareView />;
@@ -69,7 +64,6 @@ export function App(): VNode {
   const current = useStore(route);
   const offline = useStore(offlineSince);
   const needsSignIn = useStore(mustSignIn);
-  const isSignedIn = useStore(token) !== null && !needsSignIn;
   const otherTheme = useStore(theme) === "dark" ? "light" : "dark";
   // This poll also detects a lost connection on views that do not poll.
   const service = useQuery<ServiceHealth>("healthz", { every: POLL_MS }).data;
@@ -81,7 +75,7 @@ export function App(): VNode {
   useEffect(() => {
     if (shown.current === page) return;
     shown.current = page;
-    main.current?.focus({ preventScroll: true });
+    if (!mustSignIn.value) main.current?.focus({ preventScroll: true });
   }, [page]);
 
   return (
@@ -98,6 +92,7 @@ export function App(): VNode {
             </a>
           ))}
         </nav>
+        {!needsSignIn && <Account />}
         <button
           type="button"
           class="quiet"
@@ -121,17 +116,13 @@ export function App(): VNode {
       <main ref={main} tabIndex={-1}>
         {needsSignIn ? <SignIn /> : <View key={page} {...current} />}
       </main>
+      {!needsSignIn && <DialogHost />}
       <footer class="meta">
         <span>vecbench {service?.version}</span>
         <span>Times are in {TIME_ZONE}</span>
         <Download url="openapi.json" file="openapi.json">
           API
         </Download>
-        {isSignedIn && (
-          <button type="button" class="link" onClick={() => saveToken(null)}>
-            Sign out
-          </button>
-        )}
       </footer>
     </>
   );

@@ -7,6 +7,7 @@ import "./styles/charts.css";
 import "./styles/views.css";
 import "./styles/compute.css";
 import "./styles/findings.css";
+import "./styles/host.css";
 
 import { render } from "preact";
 import { App } from "./app";

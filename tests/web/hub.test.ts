@@ -1,15 +1,8 @@
-import AxeBuilder from "@axe-core/playwright";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { expectAccessible } from "./accessibility";
 import { expect, open, panel, test } from "./fixtures";
 import { history } from "./service";
-
-async function expectAccessible(page) {
-  expect(
-    (await new AxeBuilder({ page }).options({ preload: false }).setLegacyMode().analyze())
-      .violations,
-  ).toEqual([]);
-}
 
 test("a roll-out is one incident, which leads to its devices and to the drivers compared", async ({
   page,
@@ -96,8 +89,7 @@ test("with tokens it asks to sign in, and a token does what its scopes allow", a
   ]);
   expect(readFileSync(await download.path(), "utf8")).toContain("g.0");
   await page.getByRole("link", { name: "New job" }).click();
-  await page.getByRole("button", { name: "Health" }).click();
-  await expect(page.getByRole("alert")).toContainText("scope submit");
+  await expect(page.getByRole("main")).toContainText("scope submit");
   expect(await page.content()).not.toContain("s3cret");
   expect(await page.evaluate(() => [document.cookie, localStorage.length])).toEqual(["", 0]);
 

@@ -32,8 +32,9 @@ test("one problem makes no repeat offender, and its acceptance can be undone", a
   await expect(panel(page, "Earlier findings")).toHaveCount(0);
 
   const card = page.getByRole("article");
-  await expect(card.locator("dialog").last()).toContainText("You can undo this.");
-  await confirm(page, card, "Accept level");
+  await card.getByRole("button", { name: "Accept level" }).click();
+  await expect(page.getByRole("dialog")).toContainText("You can undo this.");
+  await page.keyboard.press("Enter");
   await expect(page.locator(".page-head .status")).toHaveText("Healthy");
   await panel(page, "Earlier findings").getByRole("link", { name: "Accepted" }).click();
   await expect(card.locator(".advice")).toHaveCount(0);
@@ -73,8 +74,8 @@ test("a retired card that its node still reports stands out, unlike one that is 
   await open(page, service);
   const notice = page.locator(".notice.warning");
   await expect(notice).toContainText("1 retired device is still in service.");
-  await expect(notice.getByRole("link")).toHaveText(["node17 · stays"]);
-  await notice.getByRole("link").click();
+  await expect(notice.getByRole("link")).toHaveText(["node17", "stays"]);
+  await notice.getByRole("link").last().click();
   await expect(notice).toContainText(/^Still in service\..*It was retired/);
   await open(page, service, "devices/gone");
   await expect(page.locator(".notice.unknown").first()).toContainText(/^It was retired/);

@@ -1,4 +1,4 @@
-import { expect, open, test } from "./fixtures";
+import { confirm, expect, open, test } from "./fixtures";
 import { history, Service } from "./service";
 
 test("a window is started from a device or a filter, and ended", async ({
@@ -37,7 +37,7 @@ test("a window is started from a device or a filter, and ended", async ({
     await page.getByRole("button", { name: "Start maintenance" }).click();
     await start.click();
     await page.getByRole("link", { name: "2 in maintenance" }).click();
-    await page.getByRole("row", { name: "rack=r2" }).getByRole("button").click();
+    await confirm(page, page.getByRole("row", { name: "rack=r2" }), "End now");
     await expect(page.getByRole("rowheader")).toHaveText(["host-a"]);
     await page.getByRole("link", { name: "Ended" }).click();
     await expect(page.getByRole("rowheader")).toHaveText(["rack=r2"]);

@@ -1,53 +1,55 @@
-import AxeBuilder from "@axe-core/playwright";
+import { expectAccessible } from "./accessibility";
 import { expect, open, panel, test } from "./fixtures";
 import { history, repeat } from "./service";
-import { listUnitViews, listViews, VIEWPORTS } from "./views";
+import { listUnitViews, listViews } from "./views";
 
-for (const [width, colorScheme] of [
-  ["desktop", "light"],
-  ["phone", "dark"],
-]) {
-  test(`every view fits and is accessible: ${width}, ${colorScheme}`, async ({
-    page,
-    fleet,
-    unitFleet,
-  }) => {
-    await page.setViewportSize(VIEWPORTS[width]);
-    await page.emulateMedia({ colorScheme });
-    const views = [
-      ...(await listViews(fleet)).map((view) => [fleet, ...view]),
-      ...(await listUnitViews(unitFleet)).map((view) => [unitFleet, ...view]),
-    ];
-    expect(views).toHaveLength(38);
-    for (const [service, name, path] of views) {
-      await open(page, service, path);
-      await expect(page.getByRole("main"), name).not.toContainText(
-        /NaN|undefined|null|Infinity|Dashboard error|\dT\d\d:|sw_|[+−]0\.00%/,
-      );
-      expect(await page.evaluate(() => document.documentElement.scrollWidth), name).toBe(
-        VIEWPORTS[width].width,
-      );
-      const cut = await page
-        .locator(".scroll, .status")
-        .evaluateAll((all) =>
-          all
-            .filter((each) => each.scrollWidth > each.clientWidth + 1)
-            .map((each) => each.textContent),
-        );
-      expect.soft(cut, name).toEqual([]);
-      const { violations } = await new AxeBuilder({ page })
-        .options({ preload: false })
-        .setLegacyMode()
-        .analyze();
-      expect
-        .soft(
-          violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-          name,
-        )
-        .toEqual([]);
-    }
-  });
+// Opens a view without loading the page anew, as a link does.
+async function navigate(page, path) {
+  await page.evaluate(() => (location.hash = "#/nonsense"));
+  await expect(page.locator("h1")).toHaveText("There is no such page");
+  await page.evaluate((path) => (location.hash = `#/${path}`), path);
+  await expect(page.locator("h1")).not.toHaveText("There is no such page");
+  await expect(page.locator(".loading")).toHaveCount(0);
 }
+
+// Opens each dialog that has not been checked yet, and closes it, all by keyboard.
+async function checkDialogs(page, checked) {
+  const buttons = page.locator('[aria-haspopup="dialog"]:visible');
+  for (const [i, name] of (await buttons.allTextContents()).entries()) {
+    if (checked.has(name)) continue;
+    checked.add(name);
+    await buttons.nth(i).press("Enter");
+    await expect(page.locator("dialog :focus"), name).toBeVisible();
+    await expectAccessible(page, name);
+    await page.keyboard.press("Escape");
+    await expect(buttons.nth(i), name).toBeFocused();
+  }
+}
+
+test("every view and dialog fits and is accessible, at each width and in each theme", async ({
+  page,
+  fleet,
+  unitFleet,
+}) => {
+  test.slow();
+  const views = [
+    ...(await listViews(fleet)).map((view) => [fleet, ...view]),
+    ...(await listUnitViews(unitFleet)).map((view) => [unitFleet, ...view]),
+  ];
+  expect(views).toHaveLength(39);
+  const dialogs = new Set();
+  for (const [service, name, path] of views) {
+    if (!page.url().startsWith(`${service.url}/`)) await open(page, service, "rules");
+    await navigate(page, path);
+    await expect(page.getByRole("main"), name).toBeFocused();
+    await expect(page.getByRole("main"), name).not.toContainText(
+      /NaN|undefined|null|Infinity|Dashboard error|\dT\d\d:|sw_|[+−]0\.00%/,
+    );
+    await expectAccessible(page, name);
+    await checkDialogs(page, dialogs);
+  }
+  expect([...dialogs]).toEqual(expect.arrayContaining(["Re-test", "Retire", "Delete", "Resolve"]));
+});
 
 test("a host, model, label, driver and comment that contain HTML are shown as text", async ({
   page,
@@ -80,7 +82,8 @@ test("a host, model, label, driver and comment that contain HTML are shown as te
   }
   await open(page, service, "devices/g");
   await panel(page, "About").getByRole("link", { name: "host" }).click();
-  await expect(page.getByRole("status")).toHaveText("1 of 2 devices");
+  await expect(page.locator("h1")).toHaveText(`host${html}`);
+  await expect(page.getByRole("list", { name: "Devices" })).toContainText(`model${html}`);
 });
 
 test("the content security policy blocks markup and inline script, and the script is small", async ({

@@ -20,6 +20,7 @@ export async function listViews(service) {
   return Object.entries({
     fleet: "",
     "fleet-by-label": measured.length > 1 && "?by=label.rack&health=warning",
+    host: slowdown && `hosts/${slowdown.host}`,
     device: b && `devices/${b}`,
     "device-braked": braked && `devices/${braked.device_id}`,
     "device-offender": offender && `devices/${offender.id}`,

@@ -27,6 +27,15 @@ let answeredAt = Date.now();
 // Counts the changes that this page has made. Every query reloads when it rises.
 export const writeCount = new Store(0);
 
+let batches = 0;
+
+// Runs work that sends many changes, and makes the queries reload only once, at its end.
+export async function inOneBatch(work: () => Promise<unknown>): Promise<void> {
+  batches += 1;
+  await work().finally(() => (batches -= 1));
+  writeCount.value += 1;
+}
+
 // Returns an API URL. It is relative, so that the page also works under a proxy's path prefix.
 export function api(parts: string[], params: Params = {}): string {
   return `api/v1/${parts.map(encodeURIComponent).join("/")}${queryOf(params)}`;
@@ -91,6 +100,6 @@ export async function send<Answer>(
   headers?: Record<string, string>,
 ): Promise<Answer> {
   const answer = await request(url, { method, headers, body: body && JSON.stringify(body) });
-  writeCount.value += 1;
+  if (batches === 0) writeCount.value += 1;
   return JSON.parse(answer) as Answer;
 }

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { useStore } from "@/lib";
 import { api, type ApiError, offlineSince, request, toApiError, writeCount } from "./client";
 import type { Overview } from "./types";
@@ -88,6 +88,19 @@ export function usePolling<Data>(url: string, keep = false): Query<Data> {
 // Loads the overview for the names of the fleet's labels and drivers.
 export function useFleetNames(): Overview | undefined {
   return useQuery<Overview>(api(["overview"], { limit: 1 })).data;
+}
+
+// Loads something when a component is first shown, and never again.
+export function useLoadOnce<Data>(load: () => Promise<Data>): Query<Data> {
+  const [{ data, error }, setResult] = useState<Result<Data>>({});
+  const { current: first } = useRef(load);
+  useEffect(() => {
+    first().then(
+      (loaded) => setResult({ data: loaded }),
+      (thrown: unknown) => setResult({ error: toApiError(thrown) }),
+    );
+  }, [first]);
+  return { data, error, isLoading: data === undefined && !error };
 }
 
 interface Action {

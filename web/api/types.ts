@@ -46,10 +46,12 @@ export type RunVerdict = Schema<"RunVerdict">;
 export type Series = Schema<"Series">;
 export type SeriesKey = Schema<"SeriesKey">;
 export type ServiceHealth = Schema<"Health">;
+export type Session = Schema<"Session">;
 export type SoakSummary = Schema<"SoakSummary">;
 export type Telemetry = Schema<"Telemetry">;
 export type Verdict = Schema<"Verdict">;
 
+export type Scope = Session["scopes"][number];
 export type Point = Series["points"][number];
 
 export interface Page<Item> {

@@ -1,9 +1,20 @@
 import type { VNode } from "preact";
 import type { Labels } from "@/api";
-import { age, dateTime, deviceName, href, type Params, TIME_ZONE } from "@/lib";
+import { age, dateTime, deviceName, href, type Params, shortName, TIME_ZONE } from "@/lib";
+
+export function HostLink({ host }: { host: string }): VNode {
+  return <a href={href("hosts", host)}>{host}</a>;
+}
 
 export function DeviceLink(props: { id: string; host: string; params?: Params }): VNode {
-  return <a href={href("devices", props.id, props.params)}>{deviceName(props)}</a>;
+  return (
+    <span>
+      <HostLink host={props.host} /> ·{" "}
+      <a href={href("devices", props.id, props.params)} aria-label={deviceName(props)}>
+        {shortName(props)}
+      </a>
+    </span>
+  );
 }
 
 export function TimeAgo({ time }: { time: string }): VNode {

@@ -6,9 +6,13 @@ export function shortId(id: string): string {
   return /^((?:GPU|MIG)-[0-9a-f]{8})-[0-9a-f-]{27}$/.exec(id)?.[1] ?? id;
 }
 
+// Returns what tells a device from the others on its host.
+export function shortName({ id, host }: { id: string; host: string }): string {
+  return ["cpu", "node"].find((kind) => id === `${kind}-${host}`) ?? shortId(id);
+}
+
 export function deviceName(device: { id: string; host: string }): string {
-  const kind = ["cpu", "node"].find((each) => device.id === `${each}-${device.host}`);
-  return `${device.host} · ${kind ?? shortId(device.id)}`;
+  return `${device.host} · ${shortName(device)}`;
 }
 
 export function runName(run: Run): string {

@@ -23,10 +23,17 @@ export function queryOf(changes: Params, from?: URLSearchParams): string {
   return text && `?${text}`;
 }
 
+function decode(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
 function parseHash(): Route {
   const [, view = "", id, query] = /^#?\/?([^/?]*)\/?([^?]+)?\??(.*)/s.exec(location.hash) ?? [];
-  // Ids need no escaping, but mail programs may escape the colons in a link.
-  return { view, id: id?.replace(/%3a/gi, ":"), params: new URLSearchParams(query) };
+  return { view, id: id && decode(id), params: new URLSearchParams(query) };
 }
 
 export const route = new Store(parseHash());
@@ -41,7 +48,9 @@ export function param(name: string): string | null {
 }
 
 export function href(view: string, id?: string | null, params: Params = {}): string {
-  return `#/${view}${id ? `/${id}` : ""}${queryOf(params)}`;
+  // A host's name may hold any character. The colons of an id are left readable.
+  const path = id ? `/${encodeURIComponent(id).replaceAll("%3A", ":")}` : "";
+  return `#/${view}${path}${queryOf(params)}`;
 }
 
 // Returns the current view's URL with some parameters changed.

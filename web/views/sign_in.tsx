@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { api, ApiError, request, saveToken, token, useAction } from "@/api";
 import { ErrorNotice, Notice, PageHead } from "@/components";
 
@@ -7,6 +7,11 @@ export function SignIn(): VNode {
   const [typed, setTyped] = useState("");
   const [isRemembered, setRemembered] = useState(false);
   const action = useAction();
+  const field = useRef<HTMLInputElement>(null);
+  useLayoutEffect(() => {
+    field.current?.focus();
+    return () => document.querySelector("main")?.focus();
+  }, []);
   const submit = action.handler(async () => {
     const given = typed.trim();
     if (!/^[!-~]+$/.test(given)) throw new ApiError("A token has no spaces, and only plain ASCII.");
@@ -21,9 +26,9 @@ export function SignIn(): VNode {
         <label class="field">
           Token
           <input
+            ref={field}
             type="password"
             required
-            autofocus
             autocomplete="current-password"
             value={typed}
             onInput={(event) => setTyped(event.currentTarget.value)}

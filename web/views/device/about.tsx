@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import { api, type DeviceRecord } from "@/api";
-import { ConfirmButton, Download, Panel, Properties, TimeAgo } from "@/components";
-import { bandwidth, bytes, href, percent, withUnit } from "@/lib";
-import { StartMaintenance } from "../maintenance/start";
+import { Download, HostLink, Panel, Properties, TimeAgo } from "@/components";
+import { bandwidth, bytes, percent, withUnit } from "@/lib";
 import { DeleteButton } from "./delete";
 
 export function Heartbeat({ device: { heartbeat: beat } }: { device: DeviceRecord }): VNode | null {
@@ -34,20 +33,6 @@ export function About({ device }: { device: DeviceRecord }): VNode {
           >
             ↓ Warranty evidence
           </Download>
-          <StartMaintenance
-            selection={{ host: device.host, label: [] }}
-            covers={`any device on ${device.host}`}
-          />
-          <ConfirmButton
-            name={device.retired ? "Put back in service" : "Retire"}
-            effect={
-              device.retired
-                ? "It rejoins the fleet, and findings that still apply reopen."
-                : "It leaves the fleet, and its findings close. Its history stays. A new run brings it back."
-            }
-            url={api(["devices", device.id])}
-            patch={{ retired: !device.retired, expected_retired: device.retired }}
-          />
           {!device.local && <DeleteButton id={device.id} />}
         </>
       }
@@ -55,7 +40,7 @@ export function About({ device }: { device: DeviceRecord }): VNode {
       <Properties
         of={{
           [device.kind === "gpu" ? "UUID" : "Id"]: device.id,
-          Host: <a href={href("", null, { host: device.host })}>{device.host}</a>,
+          Host: <HostLink host={device.host} />,
           Serial: device.serial,
           Driver: device.driver,
           "Node version": device.heartbeat?.version,

@@ -1,53 +1,43 @@
 import type { VNode } from "preact";
-import { useId, useRef, useState } from "preact/hooks";
-import { api, type Deletion, LONG_TIMEOUT_MS, request, useAction } from "@/api";
-import { ErrorNotice } from "@/components";
+import { api, type Deletion, LONG_TIMEOUT_MS, request, useLoadOnce } from "@/api";
+import { Await, DialogButton, FormDialog } from "@/components";
 import { count, go, href } from "@/lib";
+
+async function remove(id: string, dryRun: boolean): Promise<Deletion> {
+  const url = api(["devices", id], { dry_run: String(dryRun) });
+  const answer = await request(url, { method: "DELETE", timeoutMs: LONG_TIMEOUT_MS });
+  return JSON.parse(answer) as Deletion;
+}
+
+function DeleteDialog({ id }: { id: string }): VNode {
+  const preview = useLoadOnce(() => remove(id, true));
+  const onSubmit = async (): Promise<undefined> => {
+    await remove(id, false);
+    go(href(""));
+  };
+  return (
+    <FormDialog
+      title="Delete this device"
+      confirm={preview.data ? "Delete for good" : null}
+      onSubmit={onSubmit}
+    >
+      <Await query={preview}>
+        {({ runs, findings }) => (
+          <p>
+            This deletes {id} with its {count(runs, "run")} and {count(findings, "finding")}, and
+            cannot be undone. To keep its history, retire it instead.
+          </p>
+        )}
+      </Await>
+    </FormDialog>
+  );
+}
 
 // A button that says what deleting a device would remove, and asks before it does so.
 export function DeleteButton({ id }: { id: string }): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const [preview, setPreview] = useState<Deletion>();
-  const action = useAction();
-  const heading = useId();
-  const remove = (dryRun: boolean): Promise<string> =>
-    request(api(["devices", id], { dry_run: String(dryRun) }), {
-      method: "DELETE",
-      timeoutMs: LONG_TIMEOUT_MS,
-    });
-  const ask = action.handler(async () => {
-    setPreview(undefined);
-    dialog.current?.showModal();
-    setPreview(JSON.parse(await remove(true)) as Deletion);
-  });
-  const confirm = action.handler(async () => {
-    await remove(false);
-    go(href(""));
-  });
   return (
-    <>
-      <button type="button" onClick={ask}>
-        Delete
-      </button>
-      <dialog ref={dialog} aria-labelledby={heading}>
-        <form class="stack" onSubmit={confirm}>
-          <h2 id={heading}>Delete this device</h2>
-          {preview && (
-            <p>
-              This deletes {id} with its {count(preview.runs, "run")} and{" "}
-              {count(preview.findings, "finding")}, and cannot be undone. To keep its history,
-              retire it instead.
-            </p>
-          )}
-          <ErrorNotice error={action.error} />
-          <div class="row">
-            {preview && <button aria-busy={action.isBusy}>Delete for good</button>}
-            <button type="button" onClick={() => dialog.current?.close()}>
-              Cancel
-            </button>
-          </div>
-        </form>
-      </dialog>
-    </>
+    <DialogButton name="Delete">
+      <DeleteDialog id={id} />
+    </DialogButton>
   );
 }

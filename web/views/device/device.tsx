@@ -13,6 +13,8 @@ import {
   Advice,
   Await,
   Download,
+  HostLink,
+  IfMay,
   LabelChips,
   LinkButton,
   Notice,
@@ -26,10 +28,11 @@ import { count, deviceName, href, humanize, param } from "@/lib";
 import { allSeriesUrl, DeviceUnits } from "../compute/compute";
 import { InMaintenance } from "../maintenance/maintenance";
 import { RunList } from "../run/run_list";
+import { DeviceActions } from "../selection/actions";
 import { About, Heartbeat } from "./about";
 import { EarlierFindings, OpenFindings } from "./findings";
 import { LatestReadings } from "./readings";
-import { RetestButton, UnfinishedJobs } from "./retest";
+import { UnfinishedJobs } from "./retest";
 import { SeriesPicker } from "./series_picker";
 
 function Head({ device }: { device: DeviceRecord }): VNode {
@@ -43,11 +46,13 @@ function Head({ device }: { device: DeviceRecord }): VNode {
             text="All findings"
           />
           <LinkButton to={href("compare", null, { of: "devices", a: device.id })} text="Compare" />
-          <RetestButton device={device} />
+          <DeviceActions devices={[device]} />
           {device.local && (
-            <a class="button primary" href={href("jobs", null, { device: device.alias })}>
-              New job
-            </a>
+            <IfMay scope="submit">
+              <a class="button primary" href={href("jobs", null, { device: device.alias })}>
+                New job
+              </a>
+            </IfMay>
           )}
         </>
       }
@@ -61,6 +66,7 @@ function Head({ device }: { device: DeviceRecord }): VNode {
         </a>
       )}
       <span>{device.model}</span>
+      <HostLink host={device.host} />
       {device.last_run_at && (
         <span>
           Last run <TimeAgo time={device.last_run_at} />
@@ -111,7 +117,7 @@ export function DeviceView({ id }: { id: string }): VNode {
                 <Advice of={reason} />
               </Notice>
             ))}
-          <UnfinishedJobs device={device} />
+          <UnfinishedJobs filter={{ device: device.id }} />
           <OpenFindings findings={known} device={device} />
           <EarlierFindings findings={known} device={device} />
           <Panel title="History">

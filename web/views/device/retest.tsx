@@ -1,20 +1,27 @@
 import type { VNode } from "preact";
-import { api, type DeviceRecord, type Job, type Page, useAction, usePolling } from "@/api";
+import { api, type Job, type Page, useAction, useMay, usePolling } from "@/api";
 import { ErrorNotice, Panel } from "@/components";
+import type { Params } from "@/lib";
 import { UnfinishedList } from "../jobs/queue";
 import { submit } from "../jobs/submit";
 
-// Runs the health suite on a node's device. If the node takes no jobs, the error says what to do.
-export function RetestButton({ device }: { device: DeviceRecord }): VNode | null {
+// Runs a suite on a device. If its node takes no jobs, the error says what to do.
+export function RetestButton({
+  id,
+  suite = "health",
+}: {
+  id: string;
+  suite?: string;
+}): VNode | null {
   const action = useAction();
-  if (device.local || device.retired || !device.heartbeat) return null;
+  if (!useMay("submit")) return null;
   return (
     <>
       <button
         type="button"
-        class="primary"
+        title={`Run the ${suite} suite`}
         aria-busy={action.isBusy}
-        onClick={action.handler(() => submit({ device: device.id, suite: "health" }))}
+        onClick={action.handler(() => submit({ device: id, suite, yield: true }))}
       >
         Re-test
       </button>
@@ -23,8 +30,8 @@ export function RetestButton({ device }: { device: DeviceRecord }): VNode | null
   );
 }
 
-export function UnfinishedJobs({ device }: { device: DeviceRecord }): VNode | null {
-  const jobs = usePolling<Page<Job>>(api(["jobs"], { device: device.id, state: "running,queued" }));
+export function UnfinishedJobs({ filter }: { filter: Params }): VNode | null {
+  const jobs = usePolling<Page<Job>>(api(["jobs"], { ...filter, state: "running,queued" }));
   if (!jobs.data?.items.length) return null;
   return (
     <Panel title="Jobs">

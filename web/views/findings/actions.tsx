@@ -3,22 +3,28 @@ import type { Finding } from "@/api";
 import { Panel } from "@/components";
 import { dateTime, labelOf } from "@/lib";
 
+export function ActionText({ action, by, comment }: Finding["actions"][number]): VNode {
+  return (
+    <span>
+      <strong>
+        {action === "open" ? "Reopened" : labelOf(action)}
+        {by && ` by ${by}`}
+      </strong>{" "}
+      {comment}
+    </span>
+  );
+}
+
 // Lists what people have done about a finding or an incident.
 export function Actions({ actions }: Pick<Finding, "actions">): VNode | null {
   if (actions.length === 0) return null;
   return (
     <Panel title="Actions">
       <ul class="list">
-        {actions.map(({ at, action, comment, by }) => (
-          <li key={at} class="entry">
-            <span>
-              <strong>
-                {action === "open" ? "Reopened" : labelOf(action)}
-                {by && ` by ${by}`}
-              </strong>{" "}
-              {comment}
-            </span>
-            <small>{dateTime(at)}</small>
+        {actions.map((each) => (
+          <li key={each.at} class="entry">
+            <ActionText {...each} />
+            <small>{dateTime(each.at)}</small>
           </li>
         ))}
       </ul>

@@ -12,16 +12,23 @@ import {
 import { Await, PageHead, Panel, Table } from "@/components";
 import { deviceName, humanize, labelOf } from "@/lib";
 import { SeriesHistory } from "../device/history";
+import { RetestButton } from "../device/retest";
+import { canRetest } from "../selection/actions";
 import { Actions } from "./actions";
 import { FindingCard, FindingRow } from "./card";
 import { Evidence } from "./evidence";
 import { RelatedFindings } from "./problems";
 
+// Returns the suite that can show a finding again, if the health suite cannot.
+function suiteOf({ evidence, series }: Finding): string | undefined {
+  return /^(scan|soak)/.exec(evidence.rule ?? series?.benchmark ?? "")?.[0];
+}
+
 function FindingPage({ finding }: { finding: Finding }): VNode {
   const findings = useMemo(() => [finding], [finding]);
   const name = deviceName({ id: finding.device_id, host: finding.host });
-  const reasons = usePolling<DeviceRecord>(api(["devices", finding.device_id])).data
-    ?.health_reasons;
+  const device = usePolling<DeviceRecord>(api(["devices", finding.device_id])).data;
+  const reasons = device?.health_reasons;
   const othersUrl = api(["findings"], { device: finding.device_id, limit: 1000 });
   const others = usePolling<Page<Finding>>(othersUrl).data?.items ?? [];
   const primary = others.find(({ id }) => id === finding.primary_id);
@@ -32,7 +39,14 @@ function FindingPage({ finding }: { finding: Finding }): VNode {
   const seriesDevice = isLink ? run.data?.device.id : finding.device_id;
   return (
     <>
-      <PageHead title={`${labelOf(finding.kind)} on ${name}`}>{finding.model}</PageHead>
+      <PageHead
+        title={`${labelOf(finding.kind)} on ${name}`}
+        aside={
+          device && canRetest(device) && <RetestButton id={device.id} suite={suiteOf(finding)} />
+        }
+      >
+        {finding.model}
+      </PageHead>
       <FindingCard finding={finding} reasons={reasons} showsDevice hasLink={false}>
         <RelatedFindings
           findings={others.filter((each) => each.primary_id === finding.id)}

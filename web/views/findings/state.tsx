@@ -7,7 +7,7 @@ type FindingOrIncident = Pick<Finding, "kind" | "state">;
 const RETESTING =
   "This clears the fault, as after a repair. The device stays unknown until a new run has passed, which is queued if its node accepts jobs.";
 
-export function isOpen(finding: FindingOrIncident): boolean {
+export function isOpen(finding: Pick<Finding, "state">): boolean {
   return finding.state === "open" || finding.state === "acknowledged";
 }
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useAction } from "@/api";
-import { Await, ErrorNotice, LinkButton, PageHead, Panel } from "@/components";
+import { Await, ErrorNotice, IfMay, LinkButton, PageHead, Panel } from "@/components";
 import { href } from "@/lib";
 import { CurlCommand } from "../jobs/command";
 import { UnfinishedList, useQueue } from "../jobs/queue";
@@ -28,14 +28,16 @@ export function Welcome(): VNode {
         </Await>
         <ErrorNotice error={action.error} />
         <p class="row">
-          <button
-            type="button"
-            class="primary"
-            aria-busy={action.isBusy}
-            onClick={action.handler(() => submit({}))}
-          >
-            Run a benchmark
-          </button>
+          <IfMay scope="submit">
+            <button
+              type="button"
+              class="primary"
+              aria-busy={action.isBusy}
+              onClick={action.handler(() => submit({}))}
+            >
+              Run a benchmark
+            </button>
+          </IfMay>
           <LinkButton to={href("jobs")} text="Choose what to run" />
         </p>
         <CurlCommand job={{}} />

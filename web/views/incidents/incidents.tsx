@@ -23,8 +23,9 @@ import {
   TimeAgo,
 } from "@/components";
 import { change, count, fixed, groupBy, href, humanize, labelOf, param } from "@/lib";
-import { Actions } from "../findings/actions";
+import { Actions, ActionText } from "../findings/actions";
 import { isOpen, StateButtons } from "../findings/state";
+import { DeviceActions } from "../selection/actions";
 
 const FIRST_ROWS = 50;
 const SAMPLED_FINDINGS = 20;
@@ -43,6 +44,7 @@ export function IncidentCard(props: {
   const { incident, hasLink = true } = props;
   const { id, open_count: open, health, matching_devices: matching = open } = incident;
   const findings = useOpenFindings(incident);
+  const lastAction = incident.actions.at(-1);
   const scope = isOpen(incident) ? count(open, "device") : "all of its accepted findings";
   return (
     <article class="panel finding" aria-label={`Incident: ${incident.summary}`}>
@@ -67,6 +69,7 @@ export function IncidentCard(props: {
         {[...groupBy(findings, (each) => each.action)].map(
           ([action, [first]]) => first && <Advice key={action} of={first} />,
         )}
+        {hasLink && lastAction && <ActionText {...lastAction} />}
       </div>
       <div class="row">
         {hasLink && <LinkButton to={href("incidents", id)} text="Devices" />}
@@ -108,7 +111,16 @@ export function IncidentView({ id }: { id: string }): VNode {
     <Await query={query}>
       {(incident) => (
         <>
-          <PageHead title="Incident" />
+          <PageHead
+            title="Incident"
+            aside={
+              <DeviceActions
+                devices={incident.devices
+                  .filter(isOpen)
+                  .map(({ device_id: id, host }) => ({ id, host }))}
+              />
+            }
+          />
           <IncidentCard incident={incident} hasLink={false} />
           <Actions actions={incident.actions} />
           <Panel title="Devices">

@@ -1,7 +1,17 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { api, FAST_POLL_MS, type Health, type Job, send, useAction, useQuery } from "@/api";
-import { Await, ErrorNotice, LabelChips, PageHead, Panel, Status, TimeAgo } from "@/components";
+import {
+  Await,
+  ErrorNotice,
+  HostLink,
+  IfMay,
+  LabelChips,
+  PageHead,
+  Panel,
+  Status,
+  TimeAgo,
+} from "@/components";
 import { commaList, href, labelOf, percent, Redirect, shortId, size } from "@/lib";
 import { submit } from "./submit";
 
@@ -48,23 +58,27 @@ export function JobRow({ job, hasLeft }: { job: Job; hasLeft?: boolean }): VNode
           <br />
           <small>
             {shortId(job.device_id)}
-            {job.host && ` on ${job.host}`}, <TimeAgo time={job.finished_at ?? job.created_at} />
+            {job.host && " on "}
+            {job.host && <HostLink host={job.host} />},{" "}
+            <TimeAgo time={job.finished_at ?? job.created_at} />
             {job.by && `, by ${job.by}`}
           </small>{" "}
           <LabelChips labels={job.request.labels ?? {}} />
         </span>
         <span class="stack tight">
           {tone && <Status health={tone}>{labelOf(job.state)}</Status>}
-          <button
-            type="button"
-            aria-busy={action.isBusy}
-            disabled={hasLeft}
-            onClick={action.handler(() =>
-              tone ? runAgain(job) : send("DELETE", api(["jobs", job.id])),
-            )}
-          >
-            {tone ? "Run again" : hasLeft ? "Ended" : "Cancel"}
-          </button>
+          <IfMay scope="submit">
+            <button
+              type="button"
+              aria-busy={action.isBusy}
+              disabled={hasLeft}
+              onClick={action.handler(() =>
+                tone ? runAgain(job) : send("DELETE", api(["jobs", job.id])),
+              )}
+            >
+              {tone ? "Run again" : hasLeft ? "Ended" : "Cancel"}
+            </button>
+          </IfMay>
         </span>
       </div>
       {job.state === "queued" && (

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { type DeviceRecord, useAction } from "@/api";
-import { Await, ErrorNotice, Notice, PageHead, Panel, Select } from "@/components";
+import { Await, ErrorNotice, IfMay, Notice, PageHead, Panel, Select } from "@/components";
 import { hrefWith, labelOf, param, replace } from "@/lib";
 import { JobForm } from "./form";
 import { Queue } from "./queue";
@@ -66,8 +66,17 @@ function NewJob({ devices }: { devices: DeviceRecord[] }): VNode {
       </PageHead>
       <div class="with-aside">
         <div class="stack">
-          {device && <Suites device={device} alias={alias} />}
-          {device && <JobForm device={device} alias={alias} />}
+          {device && (
+            <IfMay
+              scope="submit"
+              otherwise={
+                <Notice tone="unknown">Running a job needs a token with the scope submit.</Notice>
+              }
+            >
+              <Suites device={device} alias={alias} />
+              <JobForm device={device} alias={alias} />
+            </IfMay>
+          )}
           {!device && (
             <Notice tone="warning">This machine has no device {alias}. Choose another.</Notice>
           )}

@@ -1,26 +1,31 @@
 import type { VNode } from "preact";
+import { api, type DeviceRecord, type MaintenanceWindow, type Page, send, usePolling } from "@/api";
 import {
-  api,
-  type DeviceRecord,
-  type MaintenanceWindow,
-  type Page,
-  send,
-  useAction,
-  usePolling,
-} from "@/api";
-import { ErrorNotice, Notice, Paged, PageHead, Table, Tabs } from "@/components";
+  DialogButton,
+  FormDialog,
+  HostLink,
+  Notice,
+  Paged,
+  PageHead,
+  Table,
+  Tabs,
+} from "@/components";
 import { dateTime, fixed, href, param } from "@/lib";
 
 const LONGEST_SELECTION = 80;
 
 function Row({ item }: { item: MaintenanceWindow }): VNode {
-  const action = useAction();
-  const end = action.handler(() => send("DELETE", api(["maintenance", item.id])));
+  const end = async (): Promise<undefined> => {
+    await send("DELETE", api(["maintenance", item.id]));
+  };
   const covers = [item.host, ...item.label].filter(Boolean).join(", ");
+  const shown =
+    covers.length > LONGEST_SELECTION ? `${covers.slice(0, LONGEST_SELECTION)}…` : covers;
+  const isOneHost = item.label.length === 0 && !/[,[]/.test(covers);
   return (
     <tr>
       <th scope="row" title={covers}>
-        {covers.length > LONGEST_SELECTION ? `${covers.slice(0, LONGEST_SELECTION)}…` : covers}
+        {isOneHost ? <HostLink host={covers} /> : shown}
       </th>
       <td class="number">{fixed(item.device_count)}</td>
       <td>
@@ -32,11 +37,12 @@ function Row({ item }: { item: MaintenanceWindow }): VNode {
       <td>{item.comment}</td>
       <td>
         {!item.ended_at && (
-          <button type="button" aria-busy={action.isBusy} onClick={end}>
-            End now
-          </button>
+          <DialogButton name="End now">
+            <FormDialog title="End now" onSubmit={end}>
+              <p>This ends the window for {shown}. Problems that are still open are sent.</p>
+            </FormDialog>
+          </DialogButton>
         )}
-        <ErrorNotice error={action.error} />
       </td>
     </tr>
   );
@@ -64,7 +70,7 @@ export function MaintenanceView(): VNode {
           />
         }
       >
-        A window holds back notifications. Start one from a device, or from the fleet.
+        A window holds back notifications. Start one from a device, a host or the fleet.
       </PageHead>
       <Paged query={query} empty="There are no such windows.">
         {(items) => (

@@ -49,7 +49,7 @@ test("the fleet says what to do about each device, and is filtered by action", a
     /8 .*lanes.*Affects the link\..*Reseat .*−50\.\d%/,
   ]);
   await expect(page.getByRole("status")).toHaveText("2 of 56 devices");
-  await expect(panel(page, "Map").getByRole("link")).toHaveCount(2);
+  await expect(panel(page, "Map").getByRole("link", { name: "·" })).toHaveCount(2);
   await actions.getByRole("link", { name: "1 Check power" }).click();
   await expect(rows).toContainText([plain(advice)]);
   await page.getByRole("search").getByLabel("Action").selectOption("Any");

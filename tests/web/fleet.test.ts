@@ -82,7 +82,8 @@ test("a large fleet is a few tiles, which lead to the slow device", async ({ pag
     await expect(map.getByRole("link")).toHaveCount(47);
     await map.getByRole("link", { name: "1 warning" }).click();
     await expect(page.getByRole("link", { name: "host: n325 – n337" })).toBeVisible();
-    await expect(map.getByRole("link")).toHaveCount(13);
+    await expect(map.getByRole("link", { name: "·" })).toHaveCount(13);
+    await expect(map.locator(`[href="#/hosts/n333"]`)).toHaveCount(by === "host" ? 1 : 0);
     await map.getByRole("link", { name: "warning" }).click();
     await expect(page.locator("h1")).toHaveText("n333 · g333");
   }

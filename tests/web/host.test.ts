@@ -31,10 +31,10 @@ test("a host shows its cards side by side, and acts on all or on the ticked ones
   await expect(button("Retire")).toBeInViewport();
   await page.getByRole("link", { name: "node1", exact: true }).first().click();
   await expect(page.getByRole("list", { name: "Devices" }).getByRole("listitem")).toHaveText([
-    /^aH100Healthy.*GB\/s \+11\.\d%Temperature48\s°C/,
-    /^bH100Healthy/,
-    /^cH100Failing.*GB\/s −(19\.9|20\.\d)%/,
-    /^node.*all_reduce480\.0\sGB\/s/,
+    /^a1.*Healthy.*GB\/s \+11\.\d%Temperature48\s°C/,
+    /^b1.*Healthy/,
+    /^c1.*Failing.*GB\/s −(19\.9|20\.\d)%/,
+    /^node.*H100all_reduce480\.0\sGB\/s\s*$/,
   ]);
   await expect(page.getByRole("article")).toContainText(/Regression.*node1 · c/);
 

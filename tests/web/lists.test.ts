@@ -1,4 +1,4 @@
-import AxeBuilder from "@axe-core/playwright";
+import { expectAccessible } from "./accessibility";
 import { expect, open, panel, test } from "./fixtures";
 import { history, repeat } from "./service";
 
@@ -46,8 +46,7 @@ test("one filter narrows the fleet, its incidents and its findings", async ({ pa
 
   await search.fill("");
   await expect(cards).toHaveText([/^Wrong resultFailing.*In maintenance/, /^Incident/]);
-  const axe = new AxeBuilder({ page }).options({ preload: false }).setLegacyMode();
-  expect((await axe.analyze()).violations).toEqual([]);
+  await expectAccessible(page);
   await page.getByLabel("Health").selectOption("Failing");
   await expect(cards).toHaveText([/^Wrong result/]);
   await page.goBack();

@@ -36,7 +36,7 @@ test("every view and dialog fits and is accessible, at each width and in each th
     ...(await listViews(fleet)).map((view) => [fleet, ...view]),
     ...(await listUnitViews(unitFleet)).map((view) => [unitFleet, ...view]),
   ];
-  expect(views).toHaveLength(39);
+  expect(views).toHaveLength(40);
   const dialogs = new Set();
   for (const [service, name, path] of views) {
     if (!page.url().startsWith(`${service.url}/`)) await open(page, service, "rules");

@@ -5,6 +5,7 @@ import {
   affectsText,
   HealthCounts,
   HEALTHS,
+  HostLink,
   hrefFiltered,
   Icon,
   Panel,
@@ -51,10 +52,10 @@ function cell(device: FleetDevice): VNode {
   );
 }
 
-function Cells({ group: { from, devices } }: { group: Group }): VNode {
+function Cells({ group: { from, devices }, by }: { group: Group; by: string }): VNode {
   return (
     <li class="cells">
-      <span title={from}>{rangeName([from])}</span>
+      <span title={from}>{by === "host" ? <HostLink host={from} /> : rangeName([from])}</span>
       <div class="row">{devices.map(cell)}</div>
     </li>
   );
@@ -104,7 +105,7 @@ export function DeviceMap({ fleet }: { fleet: Overview }): VNode {
       <ul class="map">
         {groups.map((group) =>
           hasCells ? (
-            <Cells key={group.from} group={group} />
+            <Cells key={group.from} group={group} by={by} />
           ) : (
             <Tile key={group.from} group={group} by={by} />
           ),

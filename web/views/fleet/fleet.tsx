@@ -21,10 +21,10 @@ import {
   Redirect,
 } from "@/lib";
 import { IncidentCard } from "../incidents/incidents";
+import { FleetActions } from "./actions";
 import { DeviceList, listParams } from "./device_list";
 import { DeviceMap } from "./device_map";
 import { Distributions } from "./distributions";
-import { FleetMaintenance } from "./maintenance";
 import { AcceptanceReport } from "./report";
 import { RetiredInService } from "./retired";
 import { Welcome } from "./welcome";
@@ -109,7 +109,7 @@ export function FleetView(): VNode {
   const hosts = param("retired") ? [] : (data?.hosts ?? []);
   return (
     <>
-      <PageHead title="Fleet" aside={hosts.length > 0 && <FleetMaintenance hosts={hosts} />}>
+      <PageHead title="Fleet" aside={data?.devices ? <FleetActions hosts={hosts} /> : null}>
         {data && <Summary fleet={data} />}
       </PageHead>
       <Filter />

@@ -58,6 +58,8 @@ function Card(
   const { device, onTick } = props;
   const { id, health_reasons: reasons, reading } = device;
   const name = shortName(device);
+  // A node may never have a figure that counts toward health, and nobody needs to act on that.
+  const hasHealth = device.kind !== "node" || reasons[0]?.code !== "not_measured";
   const query = useQuery<Page<Series>>(`${allSeriesUrl(id)}#${device.last_run_at ?? ""}`, {
     keep: true,
   });
@@ -106,10 +108,12 @@ function Card(
         </small>
       </div>
       <small>{device.model}</small>
-      <p class="row">
-        {device.retired ? <span class="chip">Retired</span> : <Status health={device.health} />}
-        <ActionTag action={device.action} />
-      </p>
+      {hasHealth && (
+        <p class="row">
+          {device.retired ? <span class="chip">Retired</span> : <Status health={device.health} />}
+          <ActionTag action={device.action} />
+        </p>
+      )}
       <Await query={query}>
         {({ items }) => (
           <dl>
@@ -128,7 +132,7 @@ function Card(
           </dl>
         )}
       </Await>
-      {reasons[0] && <small>{humanize(reasons[0].text)}</small>}
+      {hasHealth && reasons[0] && <small>{humanize(reasons[0].text)}</small>}
     </li>
   );
 }

@@ -1,6 +1,33 @@
 -- Few series have an unconfirmed change, so health need not read every series to find them.
 CREATE INDEX unconfirmed_changes ON series_states (device_id) WHERE unconfirmed_change IS NOT NULL;
 CREATE INDEX cpus ON devices (kind) WHERE kind = 'cpu';
+CREATE INDEX retired_devices ON devices (id) WHERE retired_at IS NOT NULL;
+
+-- A device's row repeats one of its rows in `series_states` that affects health, and mostly the
+-- newest. It shows cheaply that the device is not stale. If it is old or missing, it shows nothing.
+CREATE TABLE recent_measurements (
+  device_id   TEXT PRIMARY KEY,
+  series_seq  INTEGER NOT NULL,
+  measured_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO recent_measurements
+  SELECT device_id, series_seq, max(measured_at) FROM series_states WHERE affects_health GROUP BY 1;
+CREATE TRIGGER note_measurement AFTER UPDATE OF measured_at, affects_health ON series_states
+  WHEN new.affects_health
+BEGIN
+  INSERT INTO recent_measurements VALUES (new.device_id, new.series_seq, new.measured_at)
+    ON CONFLICT DO UPDATE SET series_seq = new.series_seq, measured_at = new.measured_at
+    WHERE series_seq = new.series_seq OR measured_at < new.measured_at;
+END;
+CREATE TRIGGER forget_uncounted_measurement AFTER UPDATE OF affects_health ON series_states
+  WHEN old.affects_health AND NOT new.affects_health
+BEGIN
+  DELETE FROM recent_measurements WHERE device_id = old.device_id AND series_seq = old.series_seq;
+END;
+CREATE TRIGGER forget_deleted_measurement AFTER DELETE ON series_states
+BEGIN
+  DELETE FROM recent_measurements WHERE device_id = old.device_id AND series_seq = old.series_seq;
+END;
 
 -- A run's content also names the tools that measured it.
 CREATE TEMP TABLE old_contents AS SELECT * FROM contents;

@@ -55,12 +55,14 @@ void add_open(Sql& sql, const DeviceIds& devices) {
 }
 
 void add_closed_by_retiring(Sql& sql, const DeviceIds& devices) {
-  sql.add("seq IN (SELECT f.seq FROM heartbeats AS h CROSS JOIN findings AS f USING (device_id)")
+  sql.add("seq IN (SELECT f.seq FROM heartbeats AS h INDEXED BY silent_devices")
+      .add("CROSS JOIN findings AS f USING (device_id)")
       .add("WHERE silent_since IS NOT NULL AND kind = 'silent' AND last_seen_at = silent_since")
       .add("AND +state = 'resolved'")
       .add_list("AND h.device_id IN", devices);
   if (devices) {
-    sql.add("UNION ALL SELECT f.seq FROM devices AS d CROSS JOIN findings AS f ON device_id = d.id")
+    sql.add("UNION ALL SELECT f.seq FROM devices AS d INDEXED BY retired_devices")
+        .add("CROSS JOIN findings AS f ON device_id = d.id")
         .add("WHERE retired_at IS NOT NULL AND f.kind != 'silent' AND resolution = 'retired'")
         .add_list("AND d.id IN", devices);
   }

@@ -155,11 +155,11 @@ std::vector<std::string> devices_with_unconfirmed_changes(Connection& db,
 
 std::unordered_map<std::string, Timestamp> recent_measurement_times(
     Connection& db, const std::vector<std::string>& devices, Timestamp recent, Timestamp until) {
-  constexpr const char* kOwnSeries =
-      "FROM series_states WHERE device_id = value AND affects_health AND measured_at <= ?";
-  Sql sql("SELECT value, coalesce((SELECT measured_at");
-  sql.add(kOwnSeries, until).add("AND measured_at > ?), (SELECT max(measured_at)", recent);
-  sql.add(kOwnSeries, until).add(")) FROM json_each(?)", to_json(devices));
+  const Sql sql(
+      "SELECT value, coalesce((SELECT measured_at FROM recent_measurements WHERE device_id = value "
+      "AND measured_at > ?1 AND measured_at <= ?2), (SELECT max(measured_at) FROM series_states "
+      "WHERE device_id = value AND affects_health AND measured_at <= ?2)) FROM json_each(?3)",
+      recent, until, to_json(devices));
   std::unordered_map<std::string, Timestamp> times;
   for (Rows rows = db.query(sql); rows.next();) {
     if (!rows.is_null(1)) times.emplace(rows.text(0), rows.time(1));

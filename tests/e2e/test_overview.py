@@ -98,6 +98,22 @@ def test_the_overview_agrees_with_each_device(fleet):
     assert (incident["matching_devices"], incident["open_count"]) == (2, 6)
 
 
+def test_a_run_that_stops_counting_no_longer_keeps_its_device_healthy(service):
+    def healths():
+        listed = service.get("overview?list=all")["listed"]
+        return {each["id"]: each["health"] for each in listed}
+
+    post(service, history("old", (3, 3100), first=-10 * 24 * 60) + history("old", (1, 3100)))
+    post(service, history("new", (1, 3100)) + history("kept", (2, 3100)))
+    assert set(healths().values()) == {"healthy"}
+    for excluded, health in ((True, "unknown"), (False, "healthy")):
+        for run in ("old.0", "new.0", "kept.1"):
+            service.expect(200, "PATCH", f"runs/{run}", {"excluded": excluded})
+        assert healths() == {"old": health, "new": health, "kept": "healthy"}
+    service.expect(200, "DELETE", "runs/old.0")
+    assert healths()["old"] == "unknown"
+
+
 def test_a_card_in_an_acknowledged_incident_needs_attention_from_its_first_worse_run(fleet):
     [incident] = fleet.all("incidents")
     fleet.expect(200, "PATCH", f"incidents/{incident['id']}", {"state": "acknowledged"})

@@ -34,7 +34,7 @@ class SharedFindings {
   std::unordered_map<std::string, bool> partly_accepted_;  // By incident.
 };
 
-// Without figures, a snapshot reads about one series of most devices. Their health and its reasons
+// Without figures, a snapshot reads no series of most devices. Their health and its reasons
 // are the same, but they have no latest points, and `measured_at` may be older than it is.
 enum class WithFigures : std::uint8_t { no, yes };
 

@@ -8,6 +8,7 @@ install(PROGRAMS deploy/slurm/vecbench-epilog deploy/slurm/vecbench-partition
 install(FILES deploy/systemd/vecbench.service DESTINATION lib/systemd/system)
 install(FILES deploy/systemd/vecbench.conf DESTINATION lib/sysusers.d)
 set(shared_files "${CMAKE_INSTALL_DATADIR}/vecbench")
+install(FILES deploy/benchmarks.toml DESTINATION "${shared_files}")
 install(DIRECTORY deploy/grafana deploy/prometheus DESTINATION "${shared_files}")
 install(FILES deploy/node-health/node-problem-detector.json deploy/node-health/vecbench.nhc
   DESTINATION "${shared_files}/node-health")

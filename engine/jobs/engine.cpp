@@ -3,9 +3,14 @@
 #include <utility>
 
 namespace vecbench {
+namespace {
 
-Engine::Engine(const EngineOptions& options, HostLock& host_lock, JobObserver& observer)
-    : options_(options), host_lock_(host_lock), observer_(observer), thread_([this] { work(); }) {}
+constexpr Seconds kLockSlice{0.05};
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options, MachineLocks& locks, JobObserver& observer)
+    : options_(options), locks_(locks), observer_(observer), thread_([this] { work(); }) {}
 
 Engine::~Engine() {
   close();
@@ -57,7 +62,7 @@ bool Engine::has_work() const {
 }
 
 void Engine::work() {
-  Executor executor(options_.hang_timeout, host_lock_, interrupt_, observer_);
+  Executor executor(options_.hang_timeout, locks_.host, interrupt_, observer_);
   while (const std::optional<PlannedJob> job = next_job(executor)) {
     observer_.started(job->job_id);
     const Outcome outcome = executor.execute(*job);
@@ -70,18 +75,35 @@ void Engine::work() {
   }
 }
 
+// A runner has a context on its GPU, so it must be gone before a command for the whole node starts.
+void Engine::keep_runner_for_next_job(Executor& executor, std::unique_lock<std::mutex>& lock) {
+  const auto idle_until = deadline_in(options_.idle_timeout);
+  while (!closed_ && queue_.empty() && Clock::now() < idle_until &&
+         !locks_.devices.is_wanted_alone())
+    changed_.wait_until(lock, std::min(idle_until, deadline_in(kLockSlice)));
+  if (closed_ || (!queue_.empty() && !locks_.devices.is_wanted_alone())) return;
+  lock.unlock();
+  executor.dismiss_runner();
+  lock.lock();
+}
+
 std::optional<PlannedJob> Engine::next_job(Executor& executor) {
   std::unique_lock lock(mutex_);
   running_.reset();
   reporting_ = false;
-  const auto should_wake = [&] { return closed_ || !queue_.empty(); };
-  if (executor.has_runner() &&
-      !changed_.wait_until(lock, deadline_in(options_.idle_timeout), should_wake)) {
-    lock.unlock();
-    executor.dismiss_runner();
-    lock.lock();
+  if (executor.has_runner()) keep_runner_for_next_job(executor, lock);
+  if (!executor.has_runner()) turn_.reset();
+  // A job stays in the queue until its turn has come.
+  while (!closed_) {
+    if (queue_.empty()) {
+      turn_.reset();
+      changed_.wait(lock);
+      continue;
+    }
+    if (!turn_) turn_.emplace(locks_.devices, queue_.front().plan.device.kind != DeviceKind::node);
+    if (turn_->wait(Seconds::zero())) break;
+    changed_.wait_for(lock, kLockSlice);
   }
-  changed_.wait(lock, should_wake);
   if (closed_) return std::nullopt;
 
   PlannedJob job = std::move(queue_.front());

@@ -18,8 +18,7 @@ struct EngineOptions {
 // Queues the jobs of one device, and runs them in order on a thread of its own. Thread-safe.
 class Engine {
  public:
-  // The engines of one machine share `host_lock`.
-  Engine(const EngineOptions& options, HostLock& host_lock, JobObserver& observer);
+  Engine(const EngineOptions& options, MachineLocks& locks, JobObserver& observer);
   // Interrupts a job that is still running, and ends the runner.
   ~Engine();
 
@@ -45,11 +44,13 @@ class Engine {
  private:
   void work();
   std::optional<PlannedJob> next_job(Executor& executor);
+  void keep_runner_for_next_job(Executor& executor, std::unique_lock<std::mutex>& lock);
 
   const EngineOptions options_;
-  HostLock& host_lock_;
+  MachineLocks& locks_;
   JobObserver& observer_;
   Interrupt interrupt_;
+  std::optional<HostLock::Ticket> turn_;  // For MachineLocks::devices. Only the thread uses it.
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

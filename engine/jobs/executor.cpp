@@ -5,6 +5,7 @@
 #include <ranges>
 #include <utility>
 
+#include "engine/jobs/command_job.h"
 #include "engine/measuring/failure.h"
 #include "schema/util/ids.h"
 
@@ -20,6 +21,7 @@ constexpr Seconds kLockSlice{0.05};
 
 Outcome Executor::execute(const PlannedJob& job) {
   const Plan& plan = job.plan;
+  if (plan.command) return execute_command(job, *plan.command);
   Execution execution{.job = job,
                       .deadline = deadline_in(plan.timeout),
                       .run = {.id = new_id("run"),
@@ -48,6 +50,13 @@ Outcome Executor::execute(const PlannedJob& job) {
   execution.run.finished_at = now();
   if (plan.yields) dismiss_runner();
   return make_outcome(std::move(execution.run), std::move(stop), plan.catalog);
+}
+
+Outcome Executor::execute_command(const PlannedJob& job, const CommandPlan& command) {
+  dismiss_runner();  // Its context would take memory from the command, and look like contention.
+  observer_.progressed(job.job_id, {0, "running " + command.configured.name});
+  return command.read_result(command.configured,
+                             run_command_job(job, command, interrupt_, stuck_processes_));
 }
 
 void Executor::open(Execution& execution) {

@@ -36,6 +36,7 @@ class Executor {
     int cases_done = 0;
   };
 
+  Outcome execute_command(const PlannedJob& job, const CommandPlan& command);
   void open(Execution& execution);
   void add_status(Execution& execution);
   void checkpoint(Execution& execution, const std::vector<Measurement>& results);

@@ -7,7 +7,8 @@ namespace vecbench {
 // How a job ended.
 struct Outcome {
   std::optional<JobError> error;
-  std::optional<Run> run;  // There is none if no measurement was finished.
+  std::optional<Run> run;       // There is none if no measurement was finished.
+  std::vector<Run> other_runs;  // What a configured command measured of further devices.
 };
 
 // Builds a job's outcome from its run. `stop` is the error that cut it short, if any. A wrong

@@ -1,18 +1,30 @@
 #pragma once
 
-#include "engine/catalog/catalog.h"
+#include "engine/jobs/configured_command.h"
+#include "engine/jobs/outcome.h"
 
 namespace vecbench {
+
+struct CommandResult;
+
+// The part of a job that runs a configured command.
+struct CommandPlan {
+  ConfiguredCommand configured;
+  std::vector<Device> gpus;  // Those that it sees, in CUDA's order.
+  // Turns what it printed into runs. The service gives this, since the engine has no importers.
+  Outcome (*read_result)(const ConfiguredCommand& command, const CommandResult& result) = nullptr;
+};
 
 // A job for one device, with every default filled in and every measurement listed.
 struct Plan {
   Device device;
   Catalog catalog;
   std::optional<std::string> suite;
-  std::vector<BenchmarkCase> cases;  // There is at least one, and all have the same seed.
+  std::vector<BenchmarkCase> cases;  // All have the same seed. Only a command has none.
   Seconds timeout{};
   Labels labels;
   bool yields = false;  // The job stops if another process uses the GPU.
+  std::optional<CommandPlan> command;
 };
 
 // Throws a Problem if the device can never run the request.

@@ -11,6 +11,13 @@
 
 namespace vecbench {
 
+std::string describe_exit(int wait_status) {
+  if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+  const char* name = sigabbrev_np(WTERMSIG(wait_status));
+  return fmt::format("was killed by signal {}{}", WTERMSIG(wait_status),
+                     name != nullptr ? fmt::format(" (SIG{})", name) : "");
+}
+
 // This uses posix_spawn, since CUDA does not survive a bare fork.
 ChildProcess::ChildProcess(SpawnOptions options, StuckProcesses stuck_processes)
     : stuck_processes_(std::move(stuck_processes)), has_own_group_(options.isolated) {
@@ -20,13 +27,14 @@ ChildProcess::ChildProcess(SpawnOptions options, StuckProcesses stuck_processes)
 
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
-  if (options.socket) posix_spawn_file_actions_adddup2(&files, *options.socket, kChildSocket);
   posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   if (options.output) {
     posix_spawn_file_actions_adddup2(&files, *options.output, STDOUT_FILENO);
   } else {
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   }
+  if (options.errors) posix_spawn_file_actions_adddup2(&files, *options.errors, STDERR_FILENO);
+  if (options.socket) posix_spawn_file_actions_adddup2(&files, *options.socket, kChildSocket);
   if (options.isolated) posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
   posix_spawnattr_t attributes;
@@ -58,12 +66,9 @@ bool ChildProcess::wait(Seconds limit, const std::stop_token& stop) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     } else if (result < 0) {
       exit_text_ = "ended";  // SIGCHLD is ignored, so the status is lost.
-    } else if (WIFEXITED(status)) {
-      exit_text_ = fmt::format("exited with status {}", exit_status_.emplace(WEXITSTATUS(status)));
     } else {
-      const char* name = sigabbrev_np(WTERMSIG(status));
-      exit_text_ = fmt::format("was killed by signal {}{}", WTERMSIG(status),
-                               name != nullptr ? fmt::format(" (SIG{})", name) : "");
+      if (WIFEXITED(status)) exit_status_ = WEXITSTATUS(status);
+      exit_text_ = describe_exit(status);
     }
   }
   return true;
@@ -71,11 +76,13 @@ bool ChildProcess::wait(Seconds limit, const std::stop_token& stop) {
 
 std::string ChildProcess::kill(Seconds limit) {
   if (!exit_text_) ::kill(has_own_group_ ? -pid_ : pid_, SIGKILL);
-  if (!wait(limit)) {
-    exit_text_ = "is stuck in the kernel";
-    stuck_processes_.adopt(pid_);
-  }
+  if (!wait(limit)) abandon();
   return exit_text_.value_or("");
+}
+
+void ChildProcess::abandon() {
+  exit_text_ = "is stuck in the kernel";
+  stuck_processes_.adopt(pid_);
 }
 
 }  // namespace vecbench

@@ -15,6 +15,7 @@
 #include "engine/process/child_process.h"
 #include "engine/runner/protocol.h"
 #include "engine/telemetry/nvml.h"
+#include "engine/telemetry/process_watcher.h"
 
 namespace vecbench {
 namespace {
@@ -31,6 +32,7 @@ class Runner {
     if (command.read_sensors)
       return {.readings = read_sensors(*command.read_sensors, command.validates_inforom)};
     if (command.take_xids) return {.readings = take_xids()};
+    if (command.take_samples) return {.readings = take_samples(command.ancestor)};
     if (command.open) return {.opened = open(*command.open, command.yields)};
     if (command.measure && backend_) return {.measurement = measure_case(*command.measure)};
     if (command.add_status && backend_) return {.with_status = with_status(*command.add_status)};
@@ -78,7 +80,17 @@ class Runner {
     // This is asked right away, since it says whether the clocks and the link were under load.
     const auto in_use = has_answered(telemetry) ? std::optional(nvml.is_in_use()) : std::nullopt;
     nvml.add_status(telemetry, validates_inforom);
-    return {{gpu.id, nvml.serial(), {nvml.driver(), telemetry, in_use}}};
+    return {{gpu.id, nvml.serial(), {nvml.driver(), telemetry, in_use}, nvml.vbios()}};
+  }
+
+  std::vector<IdleGpuReading> take_samples(std::optional<int> ancestor) {
+    std::vector<IdleGpuReading> readings;
+    for (const auto& [id, nvml] : nvml_by_device_) {
+      IdleReadings& sample = readings.emplace_back(IdleGpuReading{id}).readings;
+      sample.telemetry = nvml->read();
+      if (ancestor) sample.in_use = process_watcher_.has_others(nvml->users(), *ancestor);
+    }
+    return readings;
   }
 
   std::vector<IdleGpuReading> take_xids() {
@@ -141,6 +153,7 @@ class Runner {
   std::unique_ptr<Backend> cpu_;  // Opened for a GPU's job that compares with the CPU.
   bool yields_ = false;
   std::map<std::string, std::unique_ptr<Nvml>> nvml_by_device_;
+  ProcessWatcher process_watcher_;
 };
 
 }  // namespace

@@ -15,8 +15,8 @@ static void fields(Is<BenchmarkCase> auto& value, auto&& field) {
 }
 
 static void fields(Is<Command> auto& value, auto&& field) {
-  VECBENCH_FIELDS(list_gpus, open, measure, add_status, read_sensors, take_xids, yields,
-                  validates_inforom);
+  VECBENCH_FIELDS(list_gpus, open, measure, add_status, read_sensors, take_xids, take_samples,
+                  yields, validates_inforom, ancestor);
 }
 
 static void fields(Is<OpenedDevice> auto& value, auto&& field) {
@@ -24,7 +24,7 @@ static void fields(Is<OpenedDevice> auto& value, auto&& field) {
 }
 
 static void fields(Is<IdleGpuReading> auto& value, auto&& field) {
-  VECBENCH_FIELDS(device_id, serial, readings);
+  VECBENCH_FIELDS(device_id, serial, readings, vbios);
 }
 
 static void fields(Is<Reply> auto& value, auto&& field) {

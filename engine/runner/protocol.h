@@ -9,7 +9,7 @@ namespace vecbench {
 
 inline constexpr std::string_view kRunnerCommand = "runner";  // A runner's only argument.
 
-// A request to a runner. Exactly one of the first six members is set.
+// A request to a runner. Exactly one of the first seven members is set.
 struct Command {
   bool list_gpus = false;
   std::optional<Device> open;  // Begins each job. One runner always gets the same device.
@@ -17,14 +17,18 @@ struct Command {
   std::optional<Telemetry> add_status;  // Ends a job: completes this, its last reading.
   std::optional<Device> read_sensors;   // Reads this GPU without creating a context.
   bool take_xids = false;               // Those of every GPU that `read_sensors` has named.
+  bool take_samples = false;            // Reads those GPUs quickly, while a command uses them.
   bool yields = false;                  // With `open`: stop if another process uses the GPU.
   bool validates_inforom = false;       // With `read_sensors`.
+  // With `take_samples`: `in_use` then tells of processes that do not descend from this one.
+  std::optional<int> ancestor;
 };
 
 struct IdleGpuReading {
   std::string device_id;
   std::optional<std::string> serial;
   IdleReadings readings;
+  std::optional<std::string> vbios;
 };
 
 struct OpenedDevice {

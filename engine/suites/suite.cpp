@@ -14,7 +14,7 @@ namespace {
 
 std::string describe_figure(const Measurement& m) {
   if (!m.value) return "wrong";
-  if (m.key.unit == kLatencyUnit) return fmt::format("{:.1f} us", *m.value * 1e3);
+  if (m.key.unit == kLatencyUnit && *m.value < 10) return fmt::format("{:.1f} us", *m.value * 1e3);
   const bool is_small = m.key.unit != kBandwidthUnit && *m.value < 100;
   std::string text = is_small ? fmt::format("{:.3g}", *m.value) : fmt::format("{:.1f}", *m.value);
   text += " " + m.key.unit;
@@ -83,7 +83,8 @@ Summary summarise_fastest(const Run& run) {
     std::string axes = m->key.variant;
     if ((m->key.n > 0 || m->sms) && !m->key.dtype.empty()) axes += ", " + m->key.dtype;
     if (m->key.n > 0) axes += fmt::format(", n = {}", m->key.n);
-    parts.push_back(fmt::format("{}: {} ({})", m->key.benchmark, describe_figure(*m), axes));
+    parts.push_back(fmt::format("{}: {}", m->key.benchmark, describe_figure(*m)));
+    if (!axes.empty()) parts.back() += " (" + axes + ")";
   }
   return {with_unit_verdicts(
       (fastest.size() < candidates ? "Fastest " : "") + join(parts, "; ") + ".", run)};

@@ -140,9 +140,19 @@ class LoadedNvml final : public Nvml {
   }
 
   [[nodiscard]] bool is_in_use() const override {
-    const auto [count, bytes] = processes("Compute");
+    const auto [count, bytes, working_pids] = processes("Compute");
     if (count > 1 || (count == 1 && (bytes == 0 || bytes > kIdleMpsServerBytes))) return true;
     return has_unlisted_users(bytes + processes("Graphics").bytes);
+  }
+
+  [[nodiscard]] Users users() const override {
+    const Processes compute = processes("Compute");
+    std::vector<int> pids = compute.working_pids;
+    for (const int client : processes("MPSCompute").working_pids) {
+      if (std::ranges::count(pids, client) == 0) pids.push_back(client);
+    }
+    return {std::move(pids),
+            processes("Graphics").count == 0 && !has_unlisted_users(compute.bytes)};
   }
 
   [[nodiscard]] std::optional<std::string> serial() const override {
@@ -162,6 +172,7 @@ class LoadedNvml final : public Nvml {
   struct Processes {
     int count = 0;
     double bytes = 0;  // NVML gives all ones for an unknown size, which makes this huge.
+    std::vector<int> working_pids;  // Leaves out those that are as small as an idle MPS server.
   };
 
   nvmlReturn_t find_by_uuid(const std::string& uuid, nvmlDevice_t& handle) const {
@@ -226,8 +237,12 @@ class LoadedNvml final : public Nvml {
       const ListProcesses list{"nvmlDeviceGet" + kind + "RunningProcesses" + version};
       if (!card_.call(list, device_, &count, infos.data())) continue;
       Processes found{static_cast<int>(count)};
-      for (const nvml::ProcessInfo& info : std::span(infos).first(count))
-        found.bytes += static_cast<double>(info.used_bytes);
+      for (const nvml::ProcessInfo& info : std::span(infos).first(count)) {
+        const auto bytes = static_cast<double>(info.used_bytes);
+        found.bytes += bytes;
+        if (bytes == 0 || bytes > kIdleMpsServerBytes)
+          found.working_pids.push_back(static_cast<int>(info.pid));
+      }
       return found;
     }
     return {};

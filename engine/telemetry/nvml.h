@@ -22,6 +22,12 @@ class Nvml : public Sensors {
     std::optional<Telemetry> failure;
   };
 
+  // The processes that have a context on the GPU, apart from an MPS server.
+  struct Users {
+    std::vector<int> pids;     // In a container, these may be the host's ids.
+    bool is_complete = false;  // False if there may be others, which the driver does not list.
+  };
+
   static Attachment attach(const Device& device, const char* library = kLibrary,
                            const std::filesystem::path& root = "/");
 
@@ -33,6 +39,7 @@ class Nvml : public Sensors {
 
   // Tells a caller without a context whether any process has one. Returns false if unknown.
   [[nodiscard]] virtual bool is_in_use() const = 0;
+  [[nodiscard]] virtual Users users() const = 0;
 
   [[nodiscard]] virtual std::optional<std::string> serial() const = 0;
   [[nodiscard]] virtual std::optional<std::string> vbios() const = 0;

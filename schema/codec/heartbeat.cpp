@@ -56,6 +56,7 @@ struct HeartbeatRules {
   static void check(const Json& json, const Path& path, const DeviceHeartbeat& beat) {
     validation::require<DeviceHeartbeat>(json, path / "device", "that of a run");
     check_length(path / "driver", beat.readings.driver.value_or(""), kLongestNameInRun);
+    for (const std::string& name : beat.commands) validation::check_id(path / "commands", name);
   }
 
   static void check(const Json& json, const Path& path, const Heartbeat& beat) {

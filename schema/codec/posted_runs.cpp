@@ -124,6 +124,7 @@ void check_run(const Json& json, const Path& path, const Run& run) {
   require<Run>(json, path / "id", R"("node17.0042")");
   check_id(path / "id", run.id);
   if (run.job_id) check_id(path / "job_id", *run.job_id);
+  if (run.command) check_id(path / "command", *run.command);
   require<Run>(json, path / "started_at", R"("2026-03-01T12:00:00Z")");
   check_time(path / "started_at", run.started_at);
   check_time(path / "finished_at", run.finished_at);

@@ -55,7 +55,7 @@ bool is_steady(const LastHeartbeat& beat, const LastHeartbeat& last) {
   const auto skip_reason = [](const LastHeartbeat& each) {
     return each.readings.skipped.value_or(SkippedRun()).reason;
   };
-  if (beat.accepts_jobs != last.accepts_jobs) return false;
+  if (beat.accepts_jobs != last.accepts_jobs || beat.commands != last.commands) return false;
   return beat.interval == last.interval && beat.ephemeral == last.ephemeral &&
          beat.version == last.version && beat.stopping == last.stopping &&
          beat.readings.driver == last.readings.driver && skip_reason(beat) == skip_reason(last) &&

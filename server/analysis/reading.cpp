@@ -134,6 +134,13 @@ std::optional<Reading> reading_of(const Run& run) {
   reading.telemetry = merge_telemetry(measured);
   reading.load = Load::brief;
   merge_throttling(measured, reading);
+  // A configured command may have left the GPU idle, and its clocks and link then mean nothing.
+  const Telemetry& merged = reading.telemetry;
+  if (run.command && (merged.pstate > kSlowestWorkingPstate || !is_working(merged))) {
+    reading.load = Load::idle;
+    reading.needs_full_width = reading.needs_full_speed = false;
+    reading.unthrottled_clock_mhz.reset();
+  }
   return reading;
 }
 

@@ -35,6 +35,7 @@ bool meets_need(const Measurement& m, const RetestNeed& need) {
 }
 
 JobRequest job_for_need(const RetestNeed& need) {
+  if (!need.command.empty()) return {.benchmark = std::vector{need.command}};
   if (!need.suite.empty()) return {.suite = need.suite};
   if (std::ranges::count(kBenchmarksOfHealth, need.benchmark) > 0) return {.suite = kHealthSuite};
   if (need.benchmark == "scan" || need.benchmark == "soak") return {.suite = need.benchmark};
@@ -52,6 +53,7 @@ std::string flags_of_job(const JobRequest& job) {
 }
 
 std::string name_of_need(const RetestNeed& need) {
+  if (!need.command.empty()) return need.command;
   if (!need.suite.empty()) return "the suite " + need.suite;
   return need.dtype.empty() ? need.benchmark : need.benchmark + " " + need.dtype;
 }
@@ -78,16 +80,25 @@ std::vector<RetestNeed> retest_needs(FindingKind kind, const Run& failed) {
     needs.push_back({.suite = *failed.suite, .is_ours = is_plain_name(*failed.suite)});
   }
   if (needs.empty()) needs.emplace_back();
+  if (!failed.command) return needs;
+  for (RetestNeed& need : needs) {
+    need.suite.clear();
+    need.is_ours = true;
+    need.command = *failed.command;
+  }
   return needs;
 }
 
 bool passes_retest(const Run& run, const RetestNeed& need) {
   const auto is_contended = [](const Measurement& m) { return m.contended == true; };
+  // If only the command's name is known, no other benchmark can stand in for it.
+  const auto is_enough = [&](const Measurement& m) {
+    if (!need.command.empty() && run.command == need.command) return true;
+    return (need.command.empty() || !need.benchmark.empty()) && meets_need(m, need);
+  };
   return !run.error && run.contended != true && (need.suite.empty() || run.suite == need.suite) &&
          std::ranges::none_of(run.measurements, is_contended) &&
-         std::ranges::any_of(run.measurements,
-                             [&](const Measurement& m) { return meets_need(m, need); }) &&
-         faults_in(run).empty();
+         std::ranges::any_of(run.measurements, is_enough) && faults_in(run).empty();
 }
 
 Seconds node_clock_lead(const LastHeartbeat& last) {

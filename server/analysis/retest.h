@@ -23,6 +23,7 @@ struct RetestNeed {
   std::string dtype;
   int sms = 0;          // The fewest SMs, so that the one at fault is among them.
   bool is_ours = true;  // False if only another tool can run it.
+  std::string command;  // The configured command that failed, any clean run of which passes.
 
   bool operator==(const RetestNeed&) const = default;
 };

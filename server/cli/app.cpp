@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "engine/process/supervisor.h"
 #include "engine/runner/main.h"
 #include "engine/runner/protocol.h"
 #include "server/cli/commands.h"
@@ -45,6 +46,7 @@ int run_app(int argc, const char* const* argv, const Catalog& catalog) {
   const std::optional<CommandName> command = named_command(argc, argv);
   try {
     if (argc == 2 && argv[1] == kRunnerCommand) return run_runner(catalog);
+    if (argc == 2 && argv[1] == kSupervisorCommand) return run_supervisor();
     prepare_process();
     const std::optional<Invocation> args = parse_arguments(argc, argv, catalog);
     if (!args) return 0;

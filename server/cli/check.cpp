@@ -20,15 +20,14 @@ bool has(const CheckPlan& plan, std::string_view suite) {
 }
 
 CheckPlan plan_in(const Invocation& args) {
-  constexpr auto kSuites = std::to_array<std::string_view>({"scan", "soak"});
   const ServiceOptions options = service_options(args);
   CheckPlan plan{.unless_passed = args.duration("unless-passed"),
                  .labels = options.labels,
                  .policy = options.policy};
-  for (const std::string& name : args.list("also")) {
-    const std::string_view suite =
-        kSuites.at(require_name(args.source("also"), trim(name), kSuites));
-    if (!has(plan, suite)) plan.also.emplace_back(suite);
+  for (const std::string& typed : args.list("also")) {
+    std::string name = lower(trim(typed));
+    std::ranges::replace(name, '-', '_');
+    if (!has(plan, name)) plan.also.push_back(name);
   }
   plan.soak = args.duration("duration", 1s).value_or(plan.soak);
   if (plan.unless_passed && !plan.also.empty())
@@ -37,9 +36,34 @@ CheckPlan plan_in(const Invocation& args) {
   return plan;
 }
 
-Seconds default_deadline(const CheckPlan& plan) {
-  return kTimeForHealth + (kTimeForExtraSuite * plan.also.size()) +
-         (has(plan, "soak") ? plan.soak : 0s);
+Seconds default_deadline(const CheckPlan& plan, const std::vector<ConfiguredCommand>& commands) {
+  Seconds time = kTimeForHealth + (has(plan, "soak") ? plan.soak : 0s);
+  for (const std::string& name : plan.also) {
+    const auto command = std::ranges::find(commands, name, &ConfiguredCommand::name);
+    if (is_extra_suite(name)) {
+      time += kTimeForExtraSuite;
+    } else {
+      time += command != commands.end() ? command->timeout : ConfiguredCommand::kDefaultTimeout;
+    }
+  }
+  return time;
+}
+
+// Refuses a name in --also that nothing can run. The commands are those of whoever runs the jobs,
+// which may be a service with another configuration. Returns the node if one of them is for it.
+std::optional<DeviceRecord> find_node_for_commands(const CheckContext& check) {
+  if (std::ranges::all_of(check.plan.also, is_extra_suite)) return std::nullopt;
+  const auto local = check.client.get<Page<DeviceRecord>>("/api/v1/devices", {{"scope", "local"}});
+  std::vector<std::string_view> names = {"scan", "soak"};
+  std::optional<DeviceRecord> node;
+  for (const DeviceRecord& record : local.items) {
+    for (const std::string& name : record.commands) {
+      if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+      if (record.device.kind == DeviceKind::node && has(check.plan, name)) node = record;
+    }
+  }
+  for (const std::string& name : check.plan.also) require_name("--also", name, names);
+  return node;
 }
 
 // Lists what the check does not test, so that nobody takes a pass for more than it is. The results
@@ -54,7 +78,11 @@ std::vector<std::string> untested_areas(const CheckPlan& plan,
     areas.emplace_back("the CPU's memory, which scan does not cover");
   areas.push_back(has(plan, "soak") ? fmt::format("load for longer than {:g} s", plan.soak.count())
                                     : "sustained load");
-  areas.insert(areas.end(), {"NVLink and the network", "GPUs that this process cannot see"});
+  const bool has_commands = !std::ranges::all_of(plan.also, is_extra_suite);
+  areas.emplace_back(has_commands
+                         ? "NVLink and the network, unless a configured command covers them"
+                         : "NVLink and the network");
+  areas.emplace_back("GPUs that this process cannot see");
   return areas;
 }
 
@@ -72,7 +100,8 @@ std::vector<DeviceRecord> find_devices(const CheckContext& check,
     try {
       for (const auto& id : check.client.resolve(device_name(name))) {
         DeviceRecord record = check.client.device(id.value_or(name));
-        if (std::ranges::any_of(
+        if (record.device.kind == DeviceKind::node ||
+            std::ranges::any_of(
                 records, [&](const auto& each) { return each.device.id == record.device.id; }))
           continue;
         add_unmeasured_device(check, record);
@@ -98,6 +127,11 @@ void record_errors(CheckResults& results, auto work) {
   }
 }
 
+void check_node_commands(const CheckContext& check, const DeviceRecord& node) {
+  add_unmeasured_device(check, node);
+  record_errors(check.results, [&] { check_device(check, node); });
+}
+
 // Checks each device on a thread of its own, and meanwhile reports that there are too few.
 void check_in_parallel(CheckContext& check, const std::vector<DeviceRecord>& records,
                        const std::optional<Reason>& too_few) {
@@ -116,7 +150,8 @@ void check_in_parallel(CheckContext& check, const std::vector<DeviceRecord>& rec
 
 int check_command(const Invocation& args) {
   const CheckPlan plan = plan_in(args);
-  const Seconds limit = args.duration("deadline", 100ms).value_or(default_deadline(plan));
+  const Seconds limit =
+      args.duration("deadline", 100ms).value_or(default_deadline(plan, args.commands));
   // The deadline includes the time to cancel jobs, and then the time to print.
   const auto stop_at = deadline_in(limit - std::min<Seconds>(0.5s, limit / 5));
   const auto exit_at = deadline_in(limit - std::min<Seconds>(0.15s, limit / 10));
@@ -132,11 +167,19 @@ int check_command(const Invocation& args) {
   std::atomic<bool> must_stop = false;
   std::atomic<bool> has_devices = false;
   std::atomic<bool> is_done = false;
+  std::exception_ptr bad_usage;
   const std::jthread worker([&] {
     record_errors(results, [&] {
       const auto client = connect(args);
       const auto reporter = hub ? std::make_unique<HubReporter>(*client, *hub) : nullptr;
       CheckContext check{plan, *client, reporter.get(), results, must_stop, stop_at};
+      std::optional<DeviceRecord> node;
+      try {
+        node = find_node_for_commands(check);
+      } catch (const Problem&) {
+        bad_usage = std::current_exception();
+        return;
+      }
       const std::vector<DeviceRecord> records = find_devices(check, names);
       results.set_not_tested(untested_areas(plan, records));
       if (lower(names.front()) == "all") check_missing_gpus(check);
@@ -146,6 +189,8 @@ int check_command(const Invocation& args) {
           records, [](const auto& each) { return each.device.kind == DeviceKind::gpu; }));
       check.gpus_in_first_run = check.gpus;
       has_devices = true;
+      // The node goes first, so that the GPUs' verdicts take in what its commands found.
+      if (node) check_node_commands(check, *node);
       check_in_parallel(check, records, too_few);
     });
     is_done = true;
@@ -162,6 +207,7 @@ int check_command(const Invocation& args) {
           {"deadline", "The driver or the data directory did not answer before the deadline."});
     std::_Exit(results.close());  // Runners die with this process.
   }
+  if (bad_usage) std::rethrow_exception(bad_usage);
   return results.close();
 }
 

@@ -6,6 +6,7 @@
 
 #include "server/analysis/degradation_rules.h"
 #include "server/analysis/expected.h"
+#include "server/cli/job_runs.h"
 #include "server/cli/unit_results.h"
 #include "server/service/background/scheduler.h"
 
@@ -23,7 +24,9 @@ Reason remark(std::string code, std::string text, HealthStatus health = HealthSt
 
 // Returns why the job gave no valid measurement of the device, or nothing if it gave one.
 std::optional<Reason> why_unmeasured(const Job& job) {
-  if (!is_finished(job.state) || (job.error && job.error->code == ErrorCode::timeout))
+  // A configured command has a timeout of its own, and its error says what it last printed.
+  if (!is_finished(job.state) ||
+      (job.request.suite && job.error && job.error->code == ErrorCode::timeout))
     return out_of_time();
   if (job.error) return Reason{std::string(name_of(job.error->code)), job.error->detail};
   if (job.run && job.run->contended != true) return std::nullopt;
@@ -48,10 +51,10 @@ std::vector<Reason> unit_remarks(const Run& run, const DeviceHealth& health) {
   return remarks;
 }
 
-// Reports a soak or a scan under its suite's code. If a finding already tells what the run showed,
-// that reason takes the code, so that nothing is said twice.
+// Reports a soak, a scan or a command under its own name. If a finding already tells what the run
+// showed, that reason takes the code, so that nothing is said twice.
 void add_suite_reason(const Run& run, std::vector<Reason>& reasons) {
-  const std::string code = run.suite.value_or("");
+  const std::string code = run.suite.value_or(run.command.value_or(""));
   bool is_told = false;
   for (Reason& reason : reasons) {
     if (!reason.finding_id || !analysis::is_reason_about(reason, run)) continue;
@@ -61,20 +64,30 @@ void add_suite_reason(const Run& run, std::vector<Reason>& reasons) {
   if (!is_told) reasons.push_back(remark(code, run.summary.value_or(Summary()).text));
 }
 
+bool is_lack_of_runs(const Reason& reason) {
+  return reason.code == "not_measured" || reason.code == "stale";
+}
+
 class DeviceCheck {
  public:
   DeviceCheck(const CheckContext& check, const DeviceRecord& record)
-      : check_(check), device_(record.device), health_(record.verdict) {}
+      : check_(check),
+        device_(record.device),
+        health_(record.verdict),
+        commands_(record.commands) {}
 
   void run() {
     if (has_passed_recently()) {
       end_first_run();
       return;
     }
-    for (const std::string& suite : check_.plan.also) {
-      if (suite != "scan" || device_.kind == DeviceKind::gpu) pending_.push_back(suite);
+    std::ranges::copy_if(check_.plan.also, std::back_inserter(pending_),
+                         [&](const std::string& name) { return can_run(name); });
+    if (device_.kind == DeviceKind::node) {
+      check_next_suite();
+    } else {
+      check_health();
     }
-    check_health();
     while (!pending_.empty() && !unmeasured_ && !check_.must_stop) check_next_suite();
   }
 
@@ -87,9 +100,14 @@ class DeviceCheck {
   // Writes the verdict so far to the results. History alone can fail a device, but never pass it.
   void publish() const {
     CheckedDevice entry{device_.id, device_.model, health_.health, health_.reasons};
+    // A node is judged by its commands alone, whose figures need not count toward health.
+    if (device_.kind == DeviceKind::node && std::ranges::all_of(entry.reasons, is_lack_of_runs)) {
+      entry.health = HealthStatus::healthy;
+      entry.reasons.clear();
+    }
     if (unmeasured_) {
       std::erase_if(entry.reasons, [](const Reason& each) { return !each.finding_id; });
-      if (unmeasured_->code != "wrong_result")
+      if (unmeasured_->code != "wrong_result" || entry.reasons.empty())
         entry.reasons.insert(entry.reasons.begin(), *unmeasured_);
     }
     if (health_run_)
@@ -113,6 +131,11 @@ class DeviceCheck {
   }
 
  private:
+  [[nodiscard]] bool can_run(const std::string& name) const {
+    if (!is_extra_suite(name)) return std::ranges::count(commands_, name) > 0;
+    return device_.kind == DeviceKind::gpu || (device_.kind == DeviceKind::cpu && name != "scan");
+  }
+
   // Returns the device's last complete `health` run, if that is recent enough.
   [[nodiscard]] std::optional<Run> recent_run(Seconds within) const {
     const http::Pairs query = {{"device", device_.id},
@@ -141,8 +164,9 @@ class DeviceCheck {
   }
 
   Job run_suite(const std::string& suite) {
-    JobRequest request = yielding_health_job(device_.id, kCheckTrigger);
-    request.suite = suite;
+    const bool is_command = std::ranges::count(commands_, suite) > 0;
+    JobRequest request = yielding_job(device_.id, kCheckTrigger, is_command ? suite : "");
+    if (!is_command) request.suite = suite;
     request.labels.insert(check_.plan.labels.begin(), check_.plan.labels.end());
     if (suite == "soak") request.duration = check_.plan.soak;
     // The timeout ends the job even if this process cannot cancel it.
@@ -151,9 +175,9 @@ class DeviceCheck {
     Job job = check_.client.submit(request);
     while (!is_finished(job.state) && !check_.must_stop) job = check_.client.await(job.id, kPoll);
     if (!is_finished(job.state)) check_.client.cancel(job.id);
-    if (job.run) {
-      run_ids_.push_back(job.run->id);
-      unsent_.push_back(*job.run);
+    for (Run& run : runs_of_job(check_.client, job)) {
+      run_ids_.push_back(run.id);
+      unsent_.push_back(std::move(run));
     }
     return job;
   }
@@ -251,6 +275,7 @@ class DeviceCheck {
   Device device_;
   bool is_present_ = true;
   DeviceHealth health_;
+  std::vector<std::string> commands_;
   std::optional<Reason> unmeasured_ = out_of_time();
   std::vector<std::string> pending_;
   std::vector<Reason> remarks_;

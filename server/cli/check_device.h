@@ -9,8 +9,10 @@
 // The part of `vecbench check` that measures and judges a single device.
 namespace vecbench::cli {
 
+inline bool is_extra_suite(std::string_view name) { return name == "scan" || name == "soak"; }
+
 struct CheckPlan {
-  std::vector<std::string> also;  // The suites to run after `health`.
+  std::vector<std::string> also;  // The suites and configured commands to run beside `health`.
   Seconds soak = kDefaultSoak;
   std::optional<Seconds> unless_passed;  // Skips a device that passed within this time.
   Labels labels;
@@ -32,8 +34,8 @@ struct CheckContext {
 
 // Lists the device in the results as not yet measured.
 void add_unmeasured_device(const CheckContext& check, const DeviceRecord& record);
-// Runs the plan's suites. Updates the results after each step, as the deadline may pass at any
-// time.
+// Runs the plan's suites and commands. Updates the results after each step, as the deadline may
+// pass at any time.
 void check_device(const CheckContext& check, const DeviceRecord& record);
 // Records the verdict on a GPU that has disappeared.
 void check_missing_device(const CheckContext& check, const DeviceRecord& record);

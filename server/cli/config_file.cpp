@@ -6,6 +6,7 @@
 
 #include "schema/util/enum_names.h"
 #include "schema/util/problem.h"
+#include "server/cli/command_config.h"
 #include "server/cli/rule_config.h"
 #include "server/cli/toml_values.h"
 #include "server/cli/webhook_config.h"
@@ -37,6 +38,7 @@ void add_table(const std::string& file, const toml::table& table,
 void add_config_file(const std::filesystem::path& file, CommandName command, Settings& settings) {
   toml::table top = parse_toml_file(file);
   settings.webhook_entries = take_webhook_entries(file, top);
+  settings.commands = take_configured_commands(file, top);
   settings.rule_overrides = take_rule_overrides(file, top);
   for (const auto& [key, value] : top) {
     if (const toml::table* table = value.as_table()) {

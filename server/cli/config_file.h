@@ -7,7 +7,7 @@ namespace vecbench::cli {
 
 // Adds the command's settings from a TOML file. Keys in the command's own section override those at
 // the top. Other commands' keys are checked but not used. Every command gets the file's [[rule]]
-// entries. Any mistake in the file throws a Problem.
+// and [[benchmark]] entries. Any mistake in the file throws a Problem.
 void add_config_file(const std::filesystem::path& file, CommandName command, Settings& settings);
 
 // Reads the file for --expected, which has a TOML table for each GPU model.

@@ -49,6 +49,7 @@ std::string format_devices(const std::vector<DeviceRecord>& records) {
         {"peak GB/s", figure_text(device.peak_gb_per_s)},
         {"default n", count_text(record.default_n.value_or(0))},
         {"variants", join(record.variants, ","), kLeft},
+        {"commands", join(record.commands, ","), kLeft},
     });
   }
   return format_table(rows) + describe_sick_devices(records);

@@ -73,7 +73,7 @@ const std::vector<Flag>& flags() {
       {"expires-in", {run}, "TIME", "Through a hub: how long a job may wait to start (1d)"},
       {"suite", {run}, "S", "A predefined set of measurements: sweep, crossover, health, compute, hierarchy, soak or scan", one, "suite"},
       {"duration", {run}, "TIME", "How long a soak runs (60s)", one, "duration_s"},
-      {"benchmark", {run}, "B,..", "add, copy, scale, triad, dot, read, write, roundtrip, h2d, d2h, launch, fma, mma, registers, shared, l2 (add)", list, "benchmark"},
+      {"benchmark", {run}, "B,..", "add, copy, scale, triad, dot, read, write, roundtrip, h2d, d2h, launch, fma, mma, registers, shared, l2, or a [[benchmark]] of the configuration (add)", list, "benchmark"},
       {"n", {run}, "N,..", "Elements per array, like 1000000, 1e6, 2^20, 1M, 1Mi (far beyond the cache)", list, "n"},
       {"variant", {run}, "V,..", "Kernels; `vecbench devices` lists them (tuned)", list, "variant"},
       {"dtype", {run}, "T,..", "f32, f64, f16, bf16 or i32 (f32). fma takes f16, f32, f64, i32, and mma f64, tf32, f16, bf16, fp8, i8 (all that the GPU has)", list, "dtype"},
@@ -90,8 +90,8 @@ const std::vector<Flag>& flags() {
 
       {"device", {check}, "D,..", "Indexes, UUIDs or cpu (every visible GPU)", list},
       {"expect-gpus", {check}, "N", "Fail if fewer GPUs are visible"},
-      {"deadline", {check}, "TIME", "Exit within this time, even if something hangs (20s; more with scan or soak)"},
-      {"also", {check}, "S,..", "Run scan, soak or both after the health suite", list},
+      {"deadline", {check}, "TIME", "Exit within this time, even if something hangs (20s; more with --also)"},
+      {"also", {check}, "S,..", "Also run these: scan, soak, or a [[benchmark]] of the configuration", list},
       {"duration", {check}, "TIME", "How long the soak runs (60s)"},
       {"unless-passed", {check}, "TIME", "Skip a device that passed within this time"},
 

@@ -67,6 +67,7 @@ Labels labels_of(const Invocation& args) {
 ServiceOptions service_options(const Invocation& args) {
   ServiceOptions options{
       .node = node_name(args), .policy = policy_in(args), .labels = labels_of(args)};
+  options.commands = args.commands;
   EngineOptions& engine = options.engine;
   engine.queue_size = args.parse("queue-size", parse_count, 0, 100'000).value_or(engine.queue_size);
   engine.idle_timeout = args.duration("idle-timeout").value_or(engine.idle_timeout);

@@ -1,3 +1,4 @@
+#include "schema/util/enum_names.h"
 #include "server/analysis/host_names.h"
 #include "server/cli/client.h"
 #include "server/cli/paths.h"
@@ -26,7 +27,9 @@ class RemoteClient final : public Client {
           return is_on_this_machine(each.device);
         })) {
       for (const Device& device : inventory_.select(name)) {
-        names.emplace_back(device.kind == DeviceKind::cpu ? "cpu" : device.id);
+        // The service may have another --node, which is part of all ids but a GPU's.
+        names.emplace_back(device.kind == DeviceKind::gpu ? device.id
+                                                          : std::string(name_of(device.kind)));
       }
     } else if (name == "all") {
       for (const DeviceRecord& record : theirs) {

@@ -4,6 +4,7 @@
 #include "server/analysis/reason_text.h"
 #include "server/cli/commands.h"
 #include "server/cli/hub_reporter.h"
+#include "server/cli/job_runs.h"
 #include "server/cli/node_jobs.h"
 #include "server/cli/progress_bar.h"
 #include "server/cli/run_report.h"
@@ -28,6 +29,7 @@ std::vector<Job> submit_all(Client& client, JobRequest request,
     for (const auto& device : devices) {
       request.device = device;
       jobs.push_back(client.submit(request));
+      if (is_node_id(jobs.back().device_id)) break;  // It is one job for all the GPUs.
     }
   } catch (const Problem&) {
     cancel_all(client, jobs);
@@ -73,15 +75,13 @@ std::optional<int> follow(Client& client, std::vector<Job>& jobs, const StopSign
   return stopped_by;
 }
 
-std::string format_jobs(const std::vector<Job>& jobs, Format format, bool as_list,
+std::string format_jobs(Client& client, const std::vector<Job>& jobs, Format format, bool as_list,
                         const analysis::Policy& policy) {
   if (format == Format::json) {
     return (as_list ? to_json(Page<Job>{jobs}, 2) : to_json(jobs.front(), 2)) + "\n";
   }
   std::vector<Run> runs;
-  for (const Job& job : jobs) {
-    if (job.run) runs.push_back(*job.run);
-  }
+  for (const Job& job : jobs) std::ranges::move(runs_of_job(client, job), std::back_inserter(runs));
   if (format == Format::csv) return to_csv(runs);
   std::vector<std::string> reports(runs.size());
   std::ranges::transform(runs, reports.begin(), [&](const Run& run) {
@@ -123,7 +123,8 @@ bool report_all(HubReporter& reporter, Client& client, const std::vector<Job>& j
     for (const Job& job : jobs) {
       if (job.host) continue;  // Its own node reports it.
       if (job.run) {
-        reporter.report({job.run->device}, {&*job.run, 1}, deadline);
+        for (const Run& run : runs_of_job(client, job))
+          reporter.report({run.device}, {&run, 1}, deadline);
       } else if (job.state == JobState::failed) {
         reporter.report({client.device(job.device_id).device}, {}, deadline);
       }
@@ -153,7 +154,7 @@ int run_command(const Invocation& args) {
   const std::optional<int> signal = follow(*client, jobs, signals);
 
   const bool as_list = request.device == "all" || selects_devices(args);
-  print_result(format_jobs(jobs, format, as_list, service_options(args).policy));
+  print_result(format_jobs(*client, jobs, format, as_list, service_options(args).policy));
   for (const Job& job : jobs) {
     if (!job.error) continue;
     print_message("{} on {} did not succeed ({}). {}", job.id, job.device_id,

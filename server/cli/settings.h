@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "engine/jobs/configured_command.h"
 #include "schema/model/rule.h"
 #include "schema/util/time.h"
 #include "server/cli/flags.h"
@@ -41,6 +42,7 @@ class Settings {
   std::vector<std::string> operands;         // The arguments that are not flags.
   std::vector<RuleOverride> rule_overrides;  // Only the configuration file has these.
   std::vector<Settings> webhook_entries;     // Its [[webhook]] entries.
+  std::vector<ConfiguredCommand> commands;   // Its [[benchmark]] entries.
 
  private:
   struct Setting {

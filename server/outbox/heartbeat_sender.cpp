@@ -6,6 +6,7 @@
 #include "engine/telemetry/sensors.h"
 #include "schema/util/problem.h"
 #include "server/analysis/xids.h"
+#include "server/store/heartbeats.h"
 #include "server/store/upstream.h"
 
 namespace vecbench {
@@ -126,6 +127,17 @@ Heartbeat HeartbeatSender::take_readings(const std::stop_token& stop) {
     heartbeat.devices.push_back(
         {.device = cpu, .readings = {.skipped = scheduler_.last_skipped(cpu.id)}});
   }
+  // The hub would take the node for silent if its heartbeats ended with its last command.
+  const Device node = service_.inventory.node();
+  if (!service_.inventory.commands_of(node).empty() || service_.database.read([&](auto& db) {
+        const auto earlier = store::find_heartbeat(db, node.id);
+        return earlier && earlier->last.interval;
+      })) {
+    heartbeat.devices.push_back(
+        {.device = node, .readings = {.skipped = scheduler_.last_skipped(node.id)}});
+  }
+  for (DeviceHeartbeat& beat : heartbeat.devices)
+    beat.commands = service_.inventory.commands_of(beat.device);
   return heartbeat;
 }
 

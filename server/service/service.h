@@ -19,6 +19,7 @@ struct ServiceOptions {
   EngineOptions engine;
   analysis::Policy policy;
   Labels labels;  // They are put on every run that this node makes.
+  std::vector<ConfiguredCommand> commands;
 };
 
 // Everything that vecbench can do with one data directory, as the HTTP routes and the commands call
@@ -27,7 +28,7 @@ struct Service {
   Service(const DataDirectory& directory, const Catalog& catalog, const ServiceOptions& options)
       : policy(options.policy),
         database(directory.database()),
-        inventory(options.node, options.engine.hang_timeout),
+        inventory(options.node, options.engine.hang_timeout, options.commands),
         device_queries(database, inventory, catalog, policy),
         committer(database, policy),
         replays(database, committer),

@@ -42,6 +42,7 @@ void add_heartbeat_and_reading(Connection& db, DeviceRecord& record) {
   const std::string& id = record.device.id;
   std::optional<CachedDevice> cached = find_cached_device(db, id);
   record.heartbeat = cached ? std::move(cached->heartbeat) : read_heartbeat(db, id);
+  if (record.heartbeat) record.commands = record.heartbeat->commands;
   record.reading = newest_reading({}, record.heartbeat);
   const Timestamp after = record.reading ? record.reading->at : Timestamp::min();
   if (cached) {

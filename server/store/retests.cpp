@@ -1,9 +1,13 @@
 #include "server/store/retests.h"
 
+#include <utility>
+
 namespace vecbench::store {
 namespace {
 
 constexpr int kPassesKept = 4;
+// The column `suite` holds either a suite, or a configured command after this prefix.
+constexpr std::string_view kCommandPrefix = "command ";
 
 // It selects the re-tests that have fewer passes than its parameter.
 constexpr const char* kSelectRetests =
@@ -18,6 +22,8 @@ Retest read_retest(const Rows& row) {
   row.read(0, retest.seq, retest.finding_id, retest.device_id, retest.failed_run_id, need.suite,
            need.benchmark, need.dtype, need.sms, need.is_ours, retest.asked_at,
            retest.last_failed_at);
+  if (need.suite.starts_with(kCommandPrefix))
+    need.command = std::exchange(need.suite, "").substr(kCommandPrefix.size());
   return retest;
 }
 
@@ -25,8 +31,10 @@ Retest read_retest(const Rows& row) {
 
 void insert_retest(Connection& db, const Retest& retest) {
   const analysis::RetestNeed& need = retest.need;
+  const std::string suite =
+      need.command.empty() ? need.suite : std::string(kCommandPrefix) + need.command;
   db.execute("INSERT INTO retests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-             retest.finding_id, retest.device_id, retest.failed_run_id, need.suite, need.benchmark,
+             retest.finding_id, retest.device_id, retest.failed_run_id, suite, need.benchmark,
              need.dtype, need.sms, need.is_ours, retest.asked_at, retest.last_failed_at,
              retest.clock_lead.count());
 }

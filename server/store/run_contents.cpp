@@ -37,6 +37,7 @@ void record_content(Connection& db, const Run& run, std::int64_t run_seq, std::i
     benchmarks.insert(measurement.key.benchmark);
     if (measurement.key.tool) tools.insert(*measurement.key.tool);
   }
+  if (run.command) benchmarks.insert(*run.command);
   db.execute("INSERT INTO add_run_content VALUES (?, ?, ?, ?, ?)", run_seq, device_seq,
              run.suite.value_or(""), json_list_of(benchmarks), json_list_of(tools));
 }

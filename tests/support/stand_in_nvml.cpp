@@ -229,7 +229,13 @@ nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t d, unsigned* corrected, unsi
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t d, unsigned* count,
                                                      nvmlProcessInfo_t* infos) {
-  return list(count, infos, static_cast<unsigned>(setting(d, "processes", compute_processes)));
+  list(count, infos, static_cast<unsigned>(setting(d, "processes", compute_processes)));
+  std::ifstream pids(stand_in::file_of(d, "pids"));
+  for (unsigned pid = 0; pids >> pid;) {
+    if (std::filesystem::exists("/proc/" + std::to_string(pid) + "/exe"))
+      infos[(*count)++] = {pid, 1'000'000'000, 0, 0};
+  }
+  return NVML_SUCCESS;
 }
 nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t, unsigned* count,
                                                       nvmlProcessInfo_t* infos) {

@@ -13,6 +13,7 @@
 //
 //   error  Every call about the card returns this code.
 //   hang   Every call about the card waits for as long as this is not 0.
+//   pids   Those of the processes listed in it that are alive use the card.
 //   xids   The card raises the Xids listed in it, and the file is deleted.
 
 // nvml.h leaves the handles' types to the library.

@@ -168,13 +168,13 @@ std::optional<std::string> HeldJobs::obstacle_for(const Device& device, IdleSens
                                                   const std::stop_token& stop) {
   if (is_paused()) return kPausedReason;
   if (service_.jobs.has_work(device.id)) return kBehindOtherJob;
+  const std::vector<Device> gpus = service_.inventory.gpus_of(device);
   if (options_.may_run) {
-    if (const auto refusal =
-            may_run_refusal(*options_.may_run, device.id, kTimeForMayRun, stuck_commands_, stop))
+    if (const auto refusal = may_run_refusal(*options_.may_run, device.id, gpus, kTimeForMayRun,
+                                             stuck_commands_, stop))
       return fmt::format("On its node, {}.", *refusal);
   }
-  if (device.kind != DeviceKind::gpu) return std::nullopt;
-  for (const IdleGpuReading& reading : sensors.read({device}, stop)) {
+  for (const IdleGpuReading& reading : sensors.read(gpus, stop)) {
     if (reading.readings.in_use == true) return "The GPU is in use by another process.";
   }
   return std::nullopt;

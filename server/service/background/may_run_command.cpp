@@ -7,10 +7,11 @@
 #include "engine/process/child_process.h"
 
 namespace vecbench {
+namespace {
 
-std::optional<std::string> may_run_refusal(const std::string& command, const std::string& device_id,
-                                           Seconds limit, const StuckProcesses& stuck_processes,
-                                           const std::stop_token& stop) {
+std::optional<std::string> ask_may_run(const std::string& command, const std::string& device_id,
+                                       Seconds limit, const StuckProcesses& stuck_processes,
+                                       const std::stop_token& stop) {
   if (stuck_processes.are_too_many())
     return "earlier --may-run commands are still stuck in the kernel";
   // The id is an argument, so the shell never reads it as code.
@@ -29,6 +30,19 @@ std::optional<std::string> may_run_refusal(const std::string& command, const std
   } catch (const std::system_error&) {
     return "the --may-run command could not be started";
   }
+}
+
+}  // namespace
+
+std::optional<std::string> may_run_refusal(const std::string& command, const std::string& device_id,
+                                           const std::vector<Device>& gpus, Seconds limit,
+                                           const StuckProcesses& stuck_processes,
+                                           const std::stop_token& stop) {
+  if (gpus.empty()) return ask_may_run(command, device_id, limit, stuck_processes, stop);
+  for (const Device& gpu : gpus) {
+    if (auto refusal = ask_may_run(command, gpu.id, limit, stuck_processes, stop)) return refusal;
+  }
+  return std::nullopt;
 }
 
 }  // namespace vecbench

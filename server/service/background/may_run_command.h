@@ -5,14 +5,17 @@
 #include <string>
 
 #include "engine/process/stuck_processes.h"
+#include "schema/model/device.h"
 #include "schema/util/time.h"
 
 namespace vecbench {
 
 // Runs the site's --may-run command through /bin/sh, with the device's id in VECBENCH_DEVICE.
 // Returns nothing if it exits with status 0 in time, and otherwise why the device may not be used.
+// If the job would use `gpus`, it is asked about each of those instead.
 std::optional<std::string> may_run_refusal(const std::string& command, const std::string& device_id,
-                                           Seconds limit, const StuckProcesses& stuck_processes,
+                                           const std::vector<Device>& gpus, Seconds limit,
+                                           const StuckProcesses& stuck_processes,
                                            const std::stop_token& stop);
 
 }  // namespace vecbench

@@ -32,9 +32,11 @@ void log_errors(auto work) {
 
 }  // namespace
 
-JobRequest yielding_health_job(const std::string& device, const std::string& trigger) {
+JobRequest yielding_job(const std::string& device, const std::string& trigger,
+                        const std::string& command) {
   return {.device = lower(device),
-          .suite = kHealthSuite,
+          .suite = command.empty() ? std::optional<std::string>(kHealthSuite) : std::nullopt,
+          .benchmark = command.empty() ? Axis<std::string>() : std::vector{command},
           .labels = {{kTriggerLabel, trigger}},
           .yield = true,
           .confirm = false};
@@ -58,28 +60,42 @@ Scheduler::Scheduler(Service& service, ScheduleOptions options)
 }
 
 void Scheduler::tick(const std::stop_token& stop) {
-  if (options_.every && !has_regular_runs_) plan_regular_runs();
+  if (!has_regular_runs_) plan_regular_runs();
   for (const std::string& job_id : service_.jobs.take_ended())
     log_errors([&] { on_job_ended(job_id); });
-  for (auto& [device_id, schedule] : schedules_) {
+  // The run that has waited longest goes first, so that a frequent one cannot keep it out.
+  std::multimap<Clock::time_point, Subject> due;
+  for (const auto& [subject, schedule] : schedules_) {
     if (!schedule.job_id) {
-      start(device_id, schedule, stop);
+      if (schedule.due() <= Clock::now()) due.emplace(schedule.due(), subject);
     } else if (const std::string id = *schedule.job_id;
                is_paused(options_.data) && !is_finished(service_.jobs.get(id).state)) {
       service_.jobs.cancel(id);
     }
   }
+  for (const auto& [time, subject] : due) start(subject, schedules_[subject], stop);
 }
 
 // Schedules the GPUs once they are usable, or the CPU if the machine has no GPU.
 void Scheduler::plan_regular_runs() {
-  const GpuDiscovery seen = service_.inventory.gpus();
+  Inventory& inventory = service_.inventory;
+  const auto has_schedule = [](const ConfiguredCommand& each) { return each.every.has_value(); };
+  if (!options_.every && std::ranges::none_of(inventory.commands(), has_schedule)) return;
+  const GpuDiscovery seen = inventory.gpus();
   if (seen.problem) return;
-  const std::vector<LocalDevice> local = service_.inventory.with_cpu(seen.gpus);
-  for (const auto& [device, alias] : local) {
-    if (device.kind == DeviceKind::cpu && local.size() > 1) continue;
-    schedules_[device.id].next_regular =
-        random_time_in({}, std::min(kLatestFirstRun, options_.every.value_or(Seconds()) * kJitter));
+  const auto plan = [&](const Subject& subject, std::optional<Seconds> every) {
+    if (!every) return;
+    schedules_[subject].every = every;
+    schedules_[subject].next_regular =
+        random_time_in({}, std::min(kLatestFirstRun, *every * kJitter));
+  };
+  for (const auto& [device, alias] : inventory.with_cpu(seen.gpus)) {
+    if (device.kind == DeviceKind::cpu && !seen.gpus.empty()) continue;
+    plan({device.id}, options_.every);
+    for (const ConfiguredCommand& command : inventory.commands()) {
+      const bool is_for_node = command.scope == CommandScope::node;
+      plan({is_for_node ? inventory.node().id : device.id, command.name}, command.every);
+    }
   }
   has_regular_runs_ = true;
 }
@@ -92,48 +108,67 @@ void Scheduler::on_job_ended(const std::string& job_id) {
   if (is_ours) ours->second.job_id.reset();
 
   const Job job = service_.jobs.get(job_id);
-  DeviceSchedule& schedule = schedules_[job.device_id];
   if (job.error && job.error->code == ErrorCode::device_unavailable) report_missing_gpus(false);
   if (is_ours)
-    record_skip(job.device_id, job.error ? std::optional(job.error->detail) : std::nullopt);
-  if (job.request.suite != kHealthSuite) return;
+    record_skip(ours->first, job.error ? std::optional(job.error->detail) : std::nullopt);
+  const ConfiguredCommand* command = service_.inventory.command_for(job.request);
+  if (job.request.suite != kHealthSuite && command == nullptr) return;
 
+  Schedule& schedule = schedules_[{job.device_id, command != nullptr ? command->name : ""}];
   schedule.next_confirming.reset();
   if (!is_ours) schedule.confirming_runs = 0;
-  if (job.state == JobState::succeeded && (is_ours || job.request.confirm != false)) {
-    schedule.next_confirming = next_confirming_run(
-        service_.device_queries.device(job.device_id).verdict, schedule.confirming_runs);
+  if (job.state == JobState::succeeded && (is_ours || job.request.confirm != false))
+    plan_confirming_run(job, schedule);
+}
+
+void Scheduler::plan_confirming_run(const Job& job, Schedule& schedule) {
+  if (!job.run) return;
+  std::vector<Device> devices = {job.run->device};
+  if (is_node_id(job.device_id))
+    std::ranges::move(service_.inventory.gpus().gpus, std::back_inserter(devices));
+  for (const Device& device : devices) {
+    const DeviceHealth health = service_.device_queries.device(device.id).verdict;
+    // Repeating a command settles nothing if its figures are not those that are in doubt.
+    if (job.run->command && health.measured_at != job.run->started_at) continue;
+    schedule.next_confirming = next_confirming_run(health, schedule.confirming_runs);
+    if (schedule.next_confirming) return;
   }
 }
 
-void Scheduler::start(const std::string& device_id, DeviceSchedule& schedule,
-                      const std::stop_token& stop) {
-  const std::optional<Clock::time_point> due =
-      schedule.next_confirming ? schedule.next_confirming : schedule.next_regular;
-  // A run waits for our own jobs, which end soon. Any other obstacle skips the run.
-  if (!due || Clock::now() < *due || service_.jobs.has_work(device_id)) return;
-  const bool is_confirming = std::exchange(schedule.next_confirming, std::nullopt).has_value();
-  schedule.confirming_runs = is_confirming ? schedule.confirming_runs + 1 : 0;
-  if (options_.every && schedule.next_regular && !is_confirming) {
-    schedule.next_regular =
-        random_time_in(*options_.every * (1 - kJitter), *options_.every * (1 + kJitter));
-  }
-
+std::optional<std::string> Scheduler::refusal_for(const std::string& device_id,
+                                                  const std::stop_token& stop) {
   std::optional<std::string> refusal;
   if (options_.may_run && !is_paused(options_.data)) {
-    refusal = may_run_refusal(*options_.may_run, device_id, kMayRunTimeout, stuck_commands_, stop);
+    const auto gpus =
+        is_node_id(device_id) ? service_.inventory.gpus().gpus : std::vector<Device>();
+    refusal =
+        may_run_refusal(*options_.may_run, device_id, gpus, kMayRunTimeout, stuck_commands_, stop);
   }
+  return is_paused(options_.data) ? "runs are paused" : refusal;
+}
+
+void Scheduler::start(const Subject& subject, Schedule& schedule, const std::stop_token& stop) {
+  const auto& [device_id, command] = subject;
+  // A run waits for our own jobs, which end soon. Any other obstacle skips the run.
+  if (service_.jobs.has_work(device_id)) return;
+  const bool is_confirming = std::exchange(schedule.next_confirming, std::nullopt).has_value();
+  schedule.confirming_runs = is_confirming ? schedule.confirming_runs + 1 : 0;
+  if (schedule.every && !is_confirming) {
+    schedule.next_regular =
+        random_time_in(*schedule.every * (1 - kJitter), *schedule.every * (1 + kJitter));
+  }
+
+  const std::optional<std::string> refusal = refusal_for(device_id, stop);
   if (stop.stop_requested()) return;
-  if (is_paused(options_.data)) refusal = "runs are paused";
   if (refusal) {
-    log::info(fmt::format("No health run on {}: {}.", device_id, *refusal));
-    record_skip(device_id, fmt::format("No run, since {}.", *refusal));
+    log::info(fmt::format("No {} run on {}: {}.", command.empty() ? kHealthSuite : command,
+                          device_id, *refusal));
+    record_skip(subject, fmt::format("No run, since {}.", *refusal));
     return;
   }
-  schedule.job_id =
-      service_.jobs.submit(yielding_health_job(device_id, is_confirming ? "confirm" : "schedule"))
-          .front()
-          .id;
+  const JobRequest request =
+      yielding_job(device_id, is_confirming ? "confirm" : "schedule", command);
+  schedule.job_id = service_.jobs.submit(request).front().id;
 }
 
 // The inventory is read once, so after a failure it may still list a GPU that has gone.
@@ -144,17 +179,17 @@ void Scheduler::report_missing_gpus(bool trust_inventory) {
   }
 }
 
-void Scheduler::record_skip(const std::string& device_id,
-                            const std::optional<std::string>& reason) {
+void Scheduler::record_skip(const Subject& subject, const std::optional<std::string>& reason) {
   const std::scoped_lock lock(mutex_);
-  skipped_.erase(device_id);
-  if (reason) skipped_.emplace(device_id, SkippedRun{now(), reason->substr(0, kLongestReason)});
+  skipped_.erase(subject);
+  if (reason) skipped_.emplace(subject, SkippedRun{now(), reason->substr(0, kLongestReason)});
 }
 
 std::optional<SkippedRun> Scheduler::last_skipped(const std::string& device_id) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = skipped_.find(device_id);
-  return found == skipped_.end() ? std::nullopt : std::optional(found->second);
+  const auto found = skipped_.lower_bound({device_id});
+  if (found == skipped_.end() || found->first.device_id != device_id) return std::nullopt;
+  return found->second;
 }
 
 Clock::time_point Scheduler::random_time_in(Seconds from, Seconds to) {

@@ -86,6 +86,7 @@ void save_beat(store::Connection& db, const Heartbeat& heartbeat, const DeviceHe
   last.stopping =
       heartbeat.stopping || (before.last.stopping && before.last.sent_at == heartbeat.sent_at);
   last.accepts_jobs = heartbeat.accepts_jobs;
+  last.commands = beat.commands;
   // The error counts are kept for comparison with the next reading.
   std::optional<Telemetry>& sensors = last.readings.telemetry;
   if (const auto& old = before.last.readings.telemetry;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/backends/cpu/host.h"
@@ -45,15 +46,22 @@ std::optional<std::uint64_t> gpu_index(std::string_view name) {
   return std::nullopt;
 }
 
-Inventory::Inventory(Device cpu, Discover discover, Seconds retry_after)
-    : cpu_(std::move(cpu)), discover_(std::move(discover)), retry_after_(retry_after) {}
+Inventory::Inventory(Device cpu, Discover discover, Seconds retry_after,
+                     std::vector<ConfiguredCommand> commands)
+    : cpu_(std::move(cpu)),
+      discover_(std::move(discover)),
+      retry_after_(retry_after),
+      commands_(std::move(commands)) {}
 
-Inventory::Inventory(const std::string& node, Seconds discovery_timeout)
-    : Inventory(cpu::describe_host(node),
-                [node, discovery_timeout,
-                 stuck_processes = StuckProcesses()](const std::stop_token& stop) {
-                  return discover_gpus(node, discovery_timeout, stuck_processes, stop);
-                }) {}
+Inventory::Inventory(const std::string& node, Seconds discovery_timeout,
+                     std::vector<ConfiguredCommand> commands)
+    : Inventory(
+          cpu::describe_host(node),
+          [node, discovery_timeout,
+           stuck_processes = StuckProcesses()](const std::stop_token& stop) {
+            return discover_gpus(node, discovery_timeout, stuck_processes, stop);
+          },
+          kRetryDiscoveryAfter, std::move(commands)) {}
 
 GpuDiscovery Inventory::discover(Seconds patience) {
   std::unique_lock lock(mutex_);
@@ -102,7 +110,8 @@ std::vector<LocalDevice> Inventory::with_cpu(const std::vector<Device>& gpus) co
 std::optional<Device> Inventory::find(std::string_view name) {
   const std::string key = lower(trim(name));
   if (key == "cpu" || key == "cpu:0" || key == lower(cpu_.id)) return cpu_;
-  if (key.starts_with("cpu")) return std::nullopt;
+  if (key == "node" || key == lower(node().id)) return node();
+  if (key.starts_with("cpu") || is_node_id(key)) return std::nullopt;
   return find_gpu(key, await_gpus().gpus);
 }
 
@@ -110,6 +119,7 @@ std::vector<Device> Inventory::select(const std::optional<std::string>& name) {
   const std::string key = lower(trim(name.value_or("gpu")));
   const bool wants_cpu = key.starts_with("cpu");
   if (wants_cpu && find(key)) return {cpu_};
+  if (key == "node" || key == lower(node().id)) return {node()};
 
   // One discovery serves every decision here: a second might find the GPU that the first did not.
   const GpuDiscovery seen = wants_cpu ? gpus() : await_gpus();
@@ -128,6 +138,26 @@ std::vector<Device> Inventory::select(const std::optional<std::string>& name) {
     choices.push_back(fmt::format("{} ({})", alias, device.id));
   }
   throw invalid("device", "{} is not here. Choose from {}.", quote(*name), join(choices, ", "));
+}
+
+std::vector<Device> Inventory::gpus_of(const Device& device) {
+  if (device.kind == DeviceKind::node) return gpus().gpus;
+  return device.kind == DeviceKind::gpu ? std::vector{device} : std::vector<Device>();
+}
+
+const ConfiguredCommand* Inventory::command_for(const JobRequest& request) const {
+  const auto found =
+      std::ranges::find(commands_, sole_benchmark(request), &ConfiguredCommand::name);
+  return found == commands_.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Inventory::commands_of(const Device& device) const {
+  std::vector<std::string> names;
+  for (const ConfiguredCommand& command : commands_) {
+    if ((command.scope == CommandScope::node) == (device.kind == DeviceKind::node))
+      names.push_back(command.name);
+  }
+  return names;
 }
 
 }  // namespace vecbench

@@ -14,8 +14,11 @@ namespace {
 
 constexpr Seconds kRetryInterval{1};
 
-void judge_job(store::Connection& db, const analysis::Policy& policy, const Job& job) {
+void judge_job(store::Connection& db, const analysis::Policy& policy, const Job& job,
+               const std::vector<Run>& other_runs) {
   Judge judge(db, policy);
+  // These go first, so that a hub has them all once it has the job's own run.
+  for (const Run& run : other_runs) judge.run_stored(run, store::insert_run(db, run));
   if (job.run) {
     store::InsertedRun stored = store::insert_run(db, *job.run);
     store::attach_run(db, job.id, stored.seq);
@@ -53,7 +56,7 @@ void JobRecorder::finish(const std::string& job_id, const Outcome& outcome) {
   bool changed = false;
   database_.write([&](store::Connection& db) {
     changed = store::finish_job(db, job);
-    if (changed) judge_job(db, policy_, job);
+    if (changed) judge_job(db, policy_, job, outcome.other_runs);
   });
   if (changed) log_end(job);
 

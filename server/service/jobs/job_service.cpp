@@ -12,6 +12,7 @@
 #include "schema/util/enum_names.h"
 #include "schema/util/ids.h"
 #include "schema/util/problem.h"
+#include "server/service/jobs/command_plan.h"
 #include "server/service/log.h"
 #include "server/store/devices.h"
 
@@ -102,7 +103,7 @@ void JobService::retry_resume() {
 }
 
 Plan JobService::plan_for(const JobRequest& request, const Device& device) const {
-  Plan plan = make_plan(request, device, catalog_);
+  Plan plan = plan_command_or_benchmark(request, device, catalog_, inventory_);
   plan.labels.insert(node_labels_.begin(), node_labels_.end());
   if (plan.labels.size() > kMaxLabels) {
     throw invalid("labels", "come to {} with the node's own; the most is {}.", plan.labels.size(),
@@ -114,8 +115,9 @@ Plan JobService::plan_for(const JobRequest& request, const Device& device) const
 bool JobService::resume(const Job& job) {
   std::optional<Plan> plan;
   JobError error;
-  // The CPU is the same one even if the node's name has changed, as a container's does.
-  const std::string name = is_cpu_id(job.device_id) ? "cpu" : job.device_id;
+  // The CPU and the node are the same even if the node's name has changed, as a container's does.
+  std::string name = is_cpu_id(job.device_id) ? "cpu" : job.device_id;
+  if (is_node_id(name)) name = "node";
   if (name != "cpu" && Clock::now() < stop_waiting_for_gpus_ && inventory_.gpus().problem)
     return false;
   try {
@@ -266,8 +268,10 @@ std::optional<std::string> JobService::unavailable_reason() const {
 
 bool JobService::has_work(const std::string& device_id) {
   const std::scoped_lock lock(mutex_);
-  const auto engine = engines_.find(device_id);
-  return engine != engines_.end() && engine->second.has_work();
+  return std::ranges::any_of(std::array{device_id, inventory_.node().id}, [&](const auto& id) {
+    const auto engine = engines_.find(id);
+    return engine != engines_.end() && engine->second.has_work();
+  });
 }
 
 void JobService::close() {
@@ -292,7 +296,7 @@ void JobService::stop() {
 }
 
 Engine& JobService::engine_for(const Device& device) {
-  return engines_.try_emplace(device.id, options_, host_lock_, recorder_).first->second;
+  return engines_.try_emplace(device.id, options_, locks_, recorder_).first->second;
 }
 
 void JobService::dispatch(const std::string& id, Plan plan) {

@@ -72,7 +72,7 @@ class JobService {
 
   // Returns the ids of the jobs that have ended since the last call. It serves one caller.
   std::vector<std::string> take_ended() { return recorder_.take_ended(); }
-  // Returns whether a job is running or waiting on the device.
+  // Returns whether a job is running or waiting on the device, or on the whole node.
   bool has_work(const std::string& device_id);
 
   // Returns the reason, if any, why no job would be accepted or finished now.
@@ -104,7 +104,7 @@ class JobService {
   const Labels node_labels_;
   JobRecorder recorder_;
   NodeJobs node_jobs_;
-  HostLock host_lock_;
+  MachineLocks locks_;
   std::atomic<bool> closed_ = false;
 
   // Only the thread that resumes jobs uses these.

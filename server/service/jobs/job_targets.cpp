@@ -9,6 +9,7 @@
 #include "schema/util/short_ids.h"
 #include "schema/util/text.h"
 #include "server/analysis/host_names.h"
+#include "server/service/jobs/command_plan.h"
 #include "server/store/devices.h"
 #include "server/store/heartbeats.h"
 #include "server/store/node_jobs.h"
@@ -30,9 +31,19 @@ bool node_accepts_jobs(store::Connection& db, const DeviceRecord& record) {
   return heartbeat && heartbeat->last.accepts_jobs;
 }
 
+bool offers_command(const DeviceRecord& record, const JobRequest& request) {
+  return std::ranges::count(record.commands, sole_benchmark(request)) > 0;
+}
+
 // Returns why a device of another machine can be given no job, if it cannot.
-std::optional<std::string> why_no_job(store::Connection& db, const DeviceRecord& record) {
-  if (record.device.kind == DeviceKind::node) return "It stands for a whole node.";
+std::optional<std::string> why_no_job(store::Connection& db, const DeviceRecord& record,
+                                      const JobRequest& request) {
+  if (offers_command(record, request)) {
+    check_command_fields(request);
+  } else if (record.device.kind == DeviceKind::node) {
+    return "It stands for a whole node" +
+           (record.commands.empty() ? "" : ", and runs only " + join(record.commands, ", ")) + ".";
+  }
   if (record.retired) return "It is retired. Put it back with `vecbench retire --undo`.";
   if (node_accepts_jobs(db, record)) return std::nullopt;
   return fmt::format(
@@ -49,26 +60,50 @@ std::string stored_id_for_job(store::Connection& db, const std::string& name) {
   return ids.empty() ? "" : ids.front();
 }
 
+// Returns the node of the device if the request is a command for that whole node, else the device.
+DeviceRecord device_or_its_node(store::Connection& db, DeviceRecord record,
+                                const JobRequest& request) {
+  if (!request.benchmark) return record;
+  auto node = store::find_device(db, node_device(record.device.host).id);
+  return node && offers_command(*node, request) ? std::move(*node) : std::move(record);
+}
+
+bool is_for_own_node(const Inventory& inventory, const JobRequest& request) {
+  const ConfiguredCommand* command = inventory.command_for(request);
+  return command != nullptr && command->scope == CommandScope::node;
+}
+
+// Any of this machine's devices stands for the node, in a command for the whole node.
+JobTargets local_targets(Inventory& inventory, const JobRequest& request) {
+  if (!is_for_own_node(inventory, request)) return {.local = inventory.select(request.device)};
+  if (request.device && request.device != "all")
+    inventory.select(request.device);  // It must exist.
+  return {.local = {inventory.node()}};
+}
+
 JobTargets named_targets(store::Database& database, Inventory& inventory,
-                         const std::optional<std::string>& name) {
+                         const JobRequest& request) {
+  const std::optional<std::string>& name = request.device;
   std::optional<DeviceRecord> stored;
   std::optional<std::string> refusal;
   if (name && name != "all" && name != "cpu" && !gpu_index(*name)) {
     database.read([&](store::Connection& db) {
       stored = store::find_device(db, stored_id_for_job(db, *name));
-      if (stored) refusal = why_no_job(db, *stored);
+      if (stored) stored = device_or_its_node(db, *stored, request);
+      if (stored) refusal = why_no_job(db, *stored, request);
     });
   }
-  if (!stored || inventory.find(stored->device.id)) return {.local = inventory.select(name)};
+  if (!stored || inventory.find(stored->device.id)) return local_targets(inventory, request);
   if (!refusal) return {.on_nodes = {stored->device}};
   // For a GPU that this machine has lost, the inventory knows better what is wrong.
   if (analysis::is_same_host(stored->device.host, inventory.with_cpu({}).back().device.host))
-    return {.local = inventory.select(name)};
+    return local_targets(inventory, request);
   throw invalid("device", "{} is not here, and can be given no job. {}", stored->device.id,
                 *refusal);
 }
 
-// Returns the selected GPUs or, on a host without any, its CPU.
+// Returns the selected GPUs or, on a host without any, its CPU. A node is among them only if it
+// offers the command that is asked for.
 std::vector<DeviceRecord> selected_devices(store::Connection& db, const JobOrder& order) {
   const store::Selection selection{order.hosts, order.labels};
   if (const int count = store::count_devices(db, {selection}); count > kMostSelected) {
@@ -84,8 +119,8 @@ std::vector<DeviceRecord> selected_devices(store::Connection& db, const JobOrder
     if (each.device.kind == DeviceKind::gpu) hosts_with_gpus.insert(lower(each.device.host));
   }
   std::erase_if(records, [&](const DeviceRecord& each) {
-    if (each.device.kind != DeviceKind::cpu)
-      return wants_cpus || each.device.kind != DeviceKind::gpu;
+    if (each.device.kind == DeviceKind::node) return !offers_command(each, order.request);
+    if (each.device.kind == DeviceKind::gpu) return wants_cpus;
     return !wants_cpus && hosts_with_gpus.contains(lower(each.device.host));
   });
   std::ranges::stable_sort(records, natural_less, [](const DeviceRecord& each) {
@@ -101,13 +136,19 @@ JobTargets selected_targets(store::Database& database, Inventory& inventory,
     own.emplace(each.device.id, each.device);
   JobTargets targets;
   std::set<std::string> hosts_seen;
+  std::set<std::string> ids_seen;
+  own.emplace(inventory.node().id, inventory.node());
   database.read([&](store::Connection& db) {
-    for (const DeviceRecord& record : selected_devices(db, order)) {
+    for (DeviceRecord record : selected_devices(db, order)) {
+      record = own.contains(record.device.id) && is_for_own_node(inventory, order.request)
+                   ? DeviceRecord{inventory.node()}
+                   : device_or_its_node(db, record, order.request);
       const Device& device = record.device;
       hosts_seen.insert(lower(device.host));
+      if (!ids_seen.insert(device.id).second) continue;
       if (own.contains(device.id) && !record.retired) {
         targets.local.push_back(own.at(device.id));
-      } else if (auto reason = why_no_job(db, record)) {
+      } else if (auto reason = why_no_job(db, record, order.request)) {
         targets.left_out.push_back({device.id, device.host, std::move(*reason)});
       } else {
         targets.on_nodes.push_back(device);
@@ -125,7 +166,7 @@ JobTargets selected_targets(store::Database& database, Inventory& inventory,
 
 JobTargets find_targets(store::Database& database, Inventory& inventory, const JobOrder& order) {
   return order.is_selection() ? selected_targets(database, inventory, order)
-                              : named_targets(database, inventory, order.request.device);
+                              : named_targets(database, inventory, order.request);
 }
 
 Problem nothing_selected(const JobOrder& order, const std::vector<LeftOut>& left_out) {

@@ -45,7 +45,9 @@ void end_with_run(store::Database& database, Job& job, const JobReport& report,
       end_job(job, JobError{ErrorCode::internal, "Its run never arrived from its node."});
     return;
   }
-  if (run->job_id != job.id || run->device.id != job.device_id) {
+  // A command for a whole node may have measured only its GPUs.
+  if (run->job_id != job.id ||
+      (run->device.id != job.device_id && node_device(run->device.host).id != job.device_id)) {
     end_job(job, JobError{ErrorCode::internal, "Its node reported the run of another job."});
     return;
   }

@@ -77,13 +77,17 @@ std::vector<DeviceRecord> DeviceQueries::local_devices() { return with_health(de
 
 std::vector<DeviceRecord> DeviceQueries::describe_local() {
   std::vector<DeviceRecord> records;
-  for (const auto& [device, alias] : inventory_.with_cpu(inventory_.gpus().gpus)) {
+  std::vector<LocalDevice> local = inventory_.with_cpu(inventory_.gpus().gpus);
+  if (!inventory_.commands_of(inventory_.node()).empty())
+    local.push_back({inventory_.node(), "node"});
+  for (const auto& [device, alias] : local) {
     DeviceRecord record = stored_device(device.id).value_or(DeviceRecord());
     const auto serial = std::exchange(record.device, device).serial;
     record.device.serial = serial;  // Discovery does not read the serial number.
     record.local = true;
     record.alias = alias;
-    add_capabilities(record, catalog_);
+    if (device.kind != DeviceKind::node) add_capabilities(record, catalog_);
+    record.commands = inventory_.commands_of(device);
     records.push_back(std::move(record));
   }
   return records;

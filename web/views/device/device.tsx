@@ -30,6 +30,7 @@ import { InMaintenance } from "../maintenance/maintenance";
 import { RunList } from "../run/run_list";
 import { DeviceActions } from "../selection/actions";
 import { About, Heartbeat } from "./about";
+import { CommandButtons } from "./commands";
 import { EarlierFindings, OpenFindings } from "./findings";
 import { LatestReadings } from "./readings";
 import { UnfinishedJobs } from "./retest";
@@ -47,6 +48,7 @@ function Head({ device }: { device: DeviceRecord }): VNode {
           />
           <LinkButton to={href("compare", null, { of: "devices", a: device.id })} text="Compare" />
           <DeviceActions devices={[device]} />
+          <CommandButtons device={device} />
           {device.local && (
             <IfMay scope="submit">
               <a class="button primary" href={href("jobs", null, { device: device.alias })}>

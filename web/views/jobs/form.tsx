@@ -59,6 +59,7 @@ export function JobForm({ device, alias }: { device: DeviceRecord; alias: string
             >
               {options("Benchmarks", device.benchmarks)}
               {options("Suites", Object.keys(device.suites))}
+              {device.commands.length > 0 && options("Configured commands", device.commands)}
             </select>
           </label>
           {fields.filter((field) => !field.isAdvanced).map(show)}

@@ -73,7 +73,7 @@ function NewJob({ devices }: { devices: DeviceRecord[] }): VNode {
                 <Notice tone="unknown">Running a job needs a token with the scope submit.</Notice>
               }
             >
-              <Suites device={device} alias={alias} />
+              {device.kind !== "node" && <Suites device={device} alias={alias} />}
               <JobForm device={device} alias={alias} />
             </IfMay>
           )}

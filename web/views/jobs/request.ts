@@ -58,14 +58,15 @@ interface Draft {
   error?: ApiError; // This is set if some input could not be parsed.
 }
 
-// Returns the name of the benchmark or suite that the form is set to.
+// Returns the name of the benchmark, suite or command that the form is set to.
 export function chosenName(device: DeviceRecord): string {
-  const what = param("what") ?? "add";
-  return Object.hasOwn(device.suites, what) || device.benchmarks.includes(what) ? what : "add";
+  const names = [...device.benchmarks, ...Object.keys(device.suites), ...device.commands];
+  const usual = device.kind === "node" ? names[0] : undefined;
+  return names.find((name) => name === param("what")) ?? usual ?? "add";
 }
 
 function fieldsFor(device: DeviceRecord, what: string): Field[] {
-  const accepted = device.suites[what];
+  const accepted = device.commands.includes(what) ? ["labels", "timeout_s"] : device.suites[what];
   const isUnit = isUnitBenchmark(what);
   // A suite that takes a type applies it to the add.
   const dtypes = device.benchmark_dtypes[accepted ? "add" : what] ?? [];

@@ -108,10 +108,11 @@ function endsOf(finding: Finding): Sighting[] {
   return first.at === last.at && first.run_id === last.run_id ? [first] : [first, last];
 }
 
-// A closed finding still names a run that has been excluded since.
-function ExcludeSighting({ runId }: { runId: string }): VNode | undefined {
-  const run = useQuery<Run>(api(["runs", runId])).data;
-  return run && <ExcludeButton runId={runId} isExcluded={run.excluded} />;
+// Only a closed finding still names a run that has been excluded since.
+function ExcludeSighting({ runId, isClosed }: { runId: string; isClosed: boolean }): VNode | null {
+  const run = useQuery<Run>(isClosed ? api(["runs", runId]) : null).data;
+  if (isClosed && !run) return null;
+  return <ExcludeButton runId={runId} isExcluded={run?.excluded ?? false} />;
 }
 
 // Lists a fault's events, or another finding's first and last sighting.
@@ -131,7 +132,9 @@ function Sightings({ finding }: { finding: Finding }): VNode {
               )}
             </small>
           </span>
-          {runId && finding.resolution !== "retracted" && <ExcludeSighting runId={runId} />}
+          {runId && finding.resolution !== "retracted" && (
+            <ExcludeSighting runId={runId} isClosed={finding.closed_at !== null} />
+          )}
         </li>
       ))}
     </ul>

@@ -16,7 +16,12 @@ async function report(what, browser, url, selector, target = 1.5) {
     await page.goto(url, { waitUntil: "commit" });
     times.push(
       await page.evaluate(async (wanted) => {
-        while (!document.querySelector(wanted)) await new Promise(requestAnimationFrame);
+        // Asking at every frame would keep the browser drawing, and take CPU time from the service.
+        await new Promise((drawn) => {
+          const check = () => document.querySelector(wanted) && drawn(null);
+          new MutationObserver(check).observe(document, { childList: true, subtree: true });
+          check();
+        });
         await new Promise(requestAnimationFrame);
         await new Promise(requestAnimationFrame);
         return performance.now() / 1000;

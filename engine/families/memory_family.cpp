@@ -19,6 +19,13 @@ Op op_of(std::string_view benchmark) {
   return static_cast<Op>(find_name(benchmark, MemoryFamily::kOperations).value_or(0));
 }
 
+// An H100 starts about 1.7 blocks a nanosecond, so each must move some 2 kB to keep its memory
+// busy. With few blocks, the cost of the launch matters more.
+bool has_small_blocks(std::uint64_t bytes_moved, const Measurement& m) {
+  const std::uint64_t blocks = m.key.grid_size.value_or(0);
+  return blocks >= 10'000 && bytes_moved / blocks < 2000;
+}
+
 }  // namespace
 
 Axes MemoryFamily::axes(const Device& device, std::string_view benchmark) const {
@@ -118,6 +125,12 @@ void MemoryFamily::add_notes(const BenchmarkCase& item, Measurement& m) const {
     add("partial_warp",
         fmt::format("A block of {} is not a multiple of the warp's 32 threads, so some lanes idle.",
                     block_size));
+  }
+  if (has_small_blocks(bytes_moved(item), m)) {
+    add(kSmallBlocksNote,
+        "Each block moves little data, and a GPU starts only so many blocks a second. That rate, "
+        "and "
+        "not the memory, may set this figure.");
   }
   if (const double occupancy = m.occupancy.value_or(1); occupancy < 0.5) {
     add("low_occupancy", fmt::format("This launch shape fills {:.0f}% of each SM, which may be too "

@@ -4,6 +4,8 @@
 
 namespace vecbench {
 
+inline constexpr const char* kSmallBlocksNote = "small_blocks";
+
 // The benchmarks of a device's own memory: add, copy, scale, triad, dot, read and write. Each
 // variant is one array kernel. The soak and the scan derive from it, to run its add in other ways.
 class MemoryFamily : public ArrayFamily {

@@ -1,5 +1,6 @@
 #include "engine/measuring/statistics.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -44,6 +45,14 @@ Milliseconds median_uncertainty(std::span<const Milliseconds> samples) {
   // The count below the true median is binomial: its share has a deviation of 0.5 / sqrt(count).
   const double reach = std::min(0.5, 1.96 * 0.5 / std::sqrt(static_cast<double>(values.size())));
   return Milliseconds(quantile(values, 0.5 + reach) - quantile(values, 0.5 - reach)) / 2;
+}
+
+bool is_tie(const Measurement& a, const Measurement& b) {
+  const auto uncertainty = [](const Measurement& m) {
+    return m.samples.empty() ? 0 : median_uncertainty(m.samples) / median(m.samples);
+  };
+  const auto [low, high] = std::minmax({a.value.value_or(0), b.value.value_or(0)});
+  return high - low <= high * std::max(0.01, std::hypot(uncertainty(a), uncertainty(b)));
 }
 
 double rounded(double value) { return to_digits(value, 7); }

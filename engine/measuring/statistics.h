@@ -14,6 +14,9 @@ Milliseconds median(std::span<const Milliseconds> samples);
 // assumes nothing of the distribution.
 Milliseconds median_uncertainty(std::span<const Milliseconds> samples);
 
+// Returns whether two figures differ by less than 1%, or by less than their samples can tell.
+bool is_tie(const Measurement& a, const Measurement& b);
+
 // These round to seven significant digits, which is all that a CUDA event's time has.
 double rounded(double value);
 inline Milliseconds rounded(Milliseconds time) { return Milliseconds(rounded(time.count())); }

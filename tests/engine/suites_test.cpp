@@ -114,6 +114,22 @@ TEST_CASE("a sweep is six decades by five blocks for two variants, and names the
         "blocks of 64: a gain of 1.25x.");
 }
 
+TEST_CASE("a sweep calls a tie a tie, and says why small blocks are slow") {
+  const auto at = [](const char* variant, int block, double rate) {
+    Measurement m{.key = {"add", variant, "f32", 1000, std::nullopt, block}, .value = rate};
+    if (block == 64) m.notes = {{"small_blocks"}};
+    return m;
+  };
+  const Summary summary = summarise(
+      run_of("sweep", {at("naive", 64, 1000), at("naive", 128, 1970), at("naive", 256, 2000),
+                       at("naive", 512, 1995), at("float4", 64, 2010)}));
+  CHECK(summary.text ==
+        "At n = 1000, naive reaches 2000.0 GB/s with blocks of 256 (a tie with 512), and float4 "
+        "reaches 2010.0 GB/s with blocks of 64: a tie. With blocks of 64, naive is 50% slower: a "
+        "GPU starts only so many blocks a second, and blocks that small move too little data to "
+        "keep the memory busy.");
+}
+
 TEST_CASE("the GPU wins from the size after its last loss, or never") {
   std::vector<Measurement> measurements;
   const auto add = [&](std::uint64_t n, double kernel, double trip, double plain, double tuned) {

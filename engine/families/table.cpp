@@ -16,6 +16,7 @@ std::vector<FamilyPointer> standard_families(const Kernels& kernels, const UnitC
       std::make_shared<UnitFamily>(unit_code),
       soak_family(kernels, unit_code),
       scan_family(kernels),
+      user_add_family(),
   };
 }
 

@@ -19,6 +19,7 @@ UnitCode standard_unit_code();
 FamilyPointer roundtrip_family();
 FamilyPointer copy_family();
 FamilyPointer launch_family();
+FamilyPointer user_add_family();
 FamilyPointer soak_family(const Kernels& kernels, const UnitCode& unit_code);
 FamilyPointer scan_family(const Kernels& kernels);
 

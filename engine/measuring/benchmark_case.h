@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/measuring/sampler.h"
+#include "engine/user_kernel/user_kernel.h"
 #include "schema/model/measurement.h"
 
 namespace vecbench {
@@ -26,6 +27,7 @@ struct BenchmarkCase {
   std::optional<std::string> frozen_revision;  // The health suite's fixed `method_revision`.
   // If true, a compute unit keeps no samples, and no list of its SMs unless one is at fault.
   bool summary_only = false;
+  std::optional<UserKernel> user_kernel;  // Only the command line sets it.
 
   [[nodiscard]] bool on_cpu() const { return device.kind == DeviceKind::cpu; }
 };

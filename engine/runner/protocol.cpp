@@ -9,9 +9,13 @@ static void fields(Is<SamplingBounds> auto& value, auto&& field) {
   VECBENCH_FIELDS(min_samples, max_samples, min_time, max_time, tolerance, thin);
 }
 
+static void fields(Is<UserKernel> auto& value, auto&& field) {
+  VECBENCH_FIELDS(name, symbol, parameters, has_64_bit_count, dtype, elements_per_thread, cubin);
+}
+
 static void fields(Is<BenchmarkCase> auto& value, auto&& field) {
   VECBENCH_FIELDS(benchmark, variant, dtype, n, block_size, cache, seed, sampling, notes,
-                  blocks_per_sm, duration, device, frozen_revision, summary_only);
+                  blocks_per_sm, duration, device, frozen_revision, summary_only, user_kernel);
 }
 
 static void fields(Is<Command> auto& value, auto&& field) {

@@ -12,6 +12,7 @@ CommandFunction serve_command, run_command, check_command, import_command, backu
 CommandFunction devices_command, retire_command, evidence_command, rank_command, compare_command;
 CommandFunction findings_command, incidents_command, exclude_command, pause_command, resume_command;
 CommandFunction maintenance_command;
+CommandFunction run_kernel_command;  // For `run --kernel`.
 CommandFunction units_command, rules_command, offenders_command;
 CommandFunction runs_command, history_command, imports_command, delete_command;
 CommandFunction report_command, gate_command;

@@ -87,6 +87,9 @@ const std::vector<Flag>& flags() {
       {"min-time", {run}, "TIME", "Minimum sampling time (50ms)", one, "sampling.min_time_s"},
       {"max-time", {run}, "TIME", "Maximum sampling time (GPU 1s, CPU 2s)", one, "sampling.max_time_s"},
       {"tolerance", {run}, "X", "Stop sampling at this relative uncertainty of the median (GPU 0.001, CPU 0.005)", one, "sampling.tolerance"},
+      explicit_only({"kernel", {run}, "FILE", "Compile your own CUDA vector add, check it, and time it beside ours. Nothing is stored"}),
+      explicit_only({"kernel-name", {run}, "NAME", "Which of that file's kernels (the only one with three arrays)"}),
+      explicit_only({"elements-per-thread", {run}, "N", "How many elements a thread of that kernel adds, which sets its grid (1)"}),
 
       {"device", {check}, "D,..", "Indexes, UUIDs or cpu (every visible GPU)", list},
       {"expect-gpus", {check}, "N", "Fail if fewer GPUs are visible"},

@@ -139,6 +139,10 @@ bool report_all(HubReporter& reporter, Client& client, const std::vector<Job>& j
 }  // namespace
 
 int run_command(const Invocation& args) {
+  if (args.has("kernel")) return run_kernel_command(args);
+  for (const char* name : {"kernel-name", "elements-per-thread"}) {
+    if (args.has(name)) throw invalid(args.source(name), "needs --kernel FILE.");
+  }
   const JobRequest request = job_request(args);
   const Format format = output_format(args);
   const std::optional<Hub> hub = configured_hub(args);

@@ -1,6 +1,6 @@
 #include "server/cli/run_report.h"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -43,7 +43,7 @@ std::string details_line(const Measurement& measurement) {
 }
 
 // Leaves out the compute units, which have a table of their own.
-std::string measurement_table(const Run& run) {
+std::string measurement_table(const Run& run, bool with_resources = false) {
   std::vector<Measurement> listed;
   std::ranges::remove_copy_if(run.measurements, std::back_inserter(listed), is_unit);
   const auto any = [&](auto test) { return std::ranges::any_of(listed, test); };
@@ -66,6 +66,10 @@ std::string measurement_table(const Run& run) {
         {"block", cell_text(key.block_size)},
         {"blocks/SM", cell_text(key.blocks_per_sm)},
         {"threads", cell_text(key.threads)},
+        {"registers", with_resources ? cell_text(measurement.registers_per_thread) : ""},
+        {"occupancy", with_resources && measurement.occupancy
+                          ? fmt::format("{:.0f}%", *measurement.occupancy * 100)
+                          : ""},
         {"params", format_fields(key.params), kLeft},
         {"median", time ? duration_text(time->median) : ""},
         {"noise", time && time->noise ? percent_text(*time->noise * 100) : ""},
@@ -113,13 +117,15 @@ std::string sweep_table(const Run& run) {
   Rows rows;
   for (const SweepSize& size : *run.summary->sweep) {
     for (const SweepBest& best : size.best) {
-      rows.push_back({{"n", count_text(size.n)},
-                      {"variant", best.variant, kLeft},
-                      {"best block", cell_text(best.block_size)},
-                      {"GB/s", figure_text(best.gb_per_s)},
-                      {"gain", size.gain && &best == &size.best.back()
-                                   ? fmt::format("{:.2f}x", size.gain.value_or(0))
-                                   : ""}});
+      rows.push_back(
+          {{"n", count_text(size.n)},
+           {"variant", best.variant, kLeft},
+           {"best block", cell_text(best.block_size)},
+           {"tied with", fmt::format("{}", fmt::join(best.tied_block_sizes, ", ")), kLeft},
+           {"GB/s", figure_text(best.gb_per_s)},
+           {"gain", size.gain && &best == &size.best.back()
+                        ? fmt::format("{:.2f}x", size.gain.value_or(0))
+                        : ""}});
     }
   }
   return format_table(rows);
@@ -217,18 +223,31 @@ std::string telemetry_line(const Run& run) {
   return parts.empty() ? "" : "Under load: " + join(parts, ", ") + ".\n";
 }
 
-}  // namespace
-
-std::string format_run(const Run& run, const std::optional<std::string>& remark) {
+std::string device_heading(const Run& run) {
   const Device& device = run.device;
   std::string about = device.id;
   if (device.peak_gb_per_s) about += fmt::format(", peak {:.0f} GB/s", *device.peak_gb_per_s);
   if (run.environment.driver) about += ", driver " + *run.environment.driver;
+  return fmt::format("{} on {}\n{}\n", printable(device.model), printable(device.host),
+                     printable(about));
+}
 
+std::string summary_line(const Run& run) {
+  return run.summary ? printable(run.summary->text) + "\n" : "";
+}
+
+}  // namespace
+
+std::string format_ladder(const Run& run) {
+  return fmt::format("{}\n{}\n{}{}", device_heading(run), measurement_table(run, true),
+                     telemetry_line(run), summary_line(run));
+}
+
+std::string format_run(const Run& run, const std::optional<std::string>& remark) {
+  const Device& device = run.device;
   const std::vector<Measurement> units = units_of(run);
   std::vector<std::string> parts = {
-      fmt::format("{} on {}\n{}\n", printable(device.model), printable(device.host),
-                  printable(about)),
+      device_heading(run),
       measurement_table(run),
       format_units(units, device),
       format_sm_map(units, device),
@@ -239,8 +258,7 @@ std::string format_run(const Run& run, const std::optional<std::string>& remark)
       crossover_table(run),
       timeline_table(run),
       regions_table(run),
-      fmt::format("{}{}{}Stored as {}\n", telemetry_line(run),
-                  run.summary ? printable(run.summary->text) + "\n" : "",
+      fmt::format("{}{}{}Stored as {}\n", telemetry_line(run), summary_line(run),
                   remark ? *remark + "\n" : "", printable(run.id))};
   std::erase(parts, "");
   return join(parts, "\n");

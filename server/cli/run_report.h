@@ -10,4 +10,7 @@ namespace vecbench::cli {
 // end.
 std::string format_run(const Run& run, const std::optional<std::string>& remark);
 
+// Formats the run of `run --kernel`, with each kernel's registers and occupancy.
+std::string format_ladder(const Run& run);
+
 }  // namespace vecbench::cli

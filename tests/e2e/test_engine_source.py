@@ -9,7 +9,7 @@ import pytest
 ENGINE = Path(__file__).parents[2] / "engine"
 
 # A folder may include only those before it.
-FOLDERS = "arrays units process telemetry measuring backends families".split()
+FOLDERS = "arrays units process telemetry user_kernel measuring backends families".split()
 FOLDERS += "catalog suites runner jobs".split()
 
 # The code that the health suite's figures rest on: its kernels, and how they are launched and

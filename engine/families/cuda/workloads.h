@@ -18,5 +18,8 @@ std::unique_ptr<Workload> managed_workload(const MeasurementContext& context, co
 std::unique_ptr<Workload> copy_workload(const MeasurementContext& context, const Layout& layout,
                                         bool to_device);
 std::unique_ptr<Workload> launch_workload(const MeasurementContext& context, int launches);
+// Checks the case's user kernel at awkward sizes, and readies it for timing. If the kernel is
+// wrong, crashes or hangs, throws a Failure of the code wrong_result that explains the bug.
+std::unique_ptr<Workload> user_workload(const MeasurementContext& context, const Layout& layout);
 
 }  // namespace vecbench::gpu

@@ -75,7 +75,7 @@ UserLaunch load_user_kernel(const MeasurementContext& context) {
 
 std::string explain_crash(cudaError_t status) {
   const char* bug = "compute-sanitizer can show the line.";
-  if (status == cudaErrorIllegalAddress)
+  if (status == cudaErrorIllegalAddress || status == cudaErrorInvalidAddressSpace)
     bug = "It used an address far outside its arrays. Check the index, and the bounds check.";
   if (status == cudaErrorMisalignedAddress)
     bug =

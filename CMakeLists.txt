@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vecbench VERSION 0.1.0 LANGUAGES CXX)
+project(vecbench VERSION 0.2.0 LANGUAGES CXX)
 
 option(VECBENCH_DASHBOARD "Build the dashboard, which takes Node.js and npm" ON)
 option(VECBENCH_TESTS "Build the tests" OFF)

@@ -58,7 +58,7 @@ spec:
         - hub
         - --token-file
         - /secrets/tokens
-        image: vecbench:0.1.0
+        image: vecbench:0.2.0
         livenessProbe:
           failureThreshold: 6
           httpGet:
@@ -144,7 +144,7 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: spec.nodeName
-        image: vecbench:0.1.0
+        image: vecbench:0.2.0
         name: node
         resources:
           limits:

@@ -10,7 +10,8 @@ static void fields(Is<SamplingBounds> auto& value, auto&& field) {
 }
 
 static void fields(Is<UserKernel> auto& value, auto&& field) {
-  VECBENCH_FIELDS(name, symbol, parameters, has_64_bit_count, dtype, elements_per_thread, cubin);
+  VECBENCH_FIELDS(name, symbol, parameters, may_write_first_array, has_64_bit_count, dtype,
+                  elements_per_thread, cubin);
 }
 
 static void fields(Is<BenchmarkCase> auto& value, auto&& field) {

@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "engine/process/child_process.h"
+#include "engine/user_kernel/device_code.h"
 #include "engine/user_kernel/shared_library.h"
 #include "engine/user_kernel/signature.h"
 #include "schema/util/encoding.h"
@@ -81,11 +82,12 @@ void check_readable(const fs::path& file) {
 
 // Sets `log` to the compiler's lines. The types are those of nvrtc.h, which a build may lack.
 std::optional<CompiledFile> run_nvrtc(const SharedLibrary& nvrtc, const fs::path& file,
-                                      const std::string& architecture, std::string& log) {
+                                      const std::string& text, const std::string& architecture,
+                                      std::string& log) {
   void* program = nullptr;
   if (nvrtc.function<int(void**, const char*, const char*, int, const char* const*,
                          const char* const*)>("nvrtcCreateProgram")(
-          &program, read_bytes(file).c_str(), file.c_str(), 0, nullptr, nullptr) != 0)
+          &program, text.c_str(), file.c_str(), 0, nullptr, nullptr) != 0)
     return std::nullopt;
   const auto output = [&](const std::string& getter) {
     std::size_t size = 0;
@@ -130,13 +132,14 @@ class TemporaryFolder {
 
 // nvcc passes file names to a shell, so it gets a copy under a plain name. A #line directive and
 // the include path keep the original's name in messages, and its headers within reach.
-CompiledFile run_nvcc(const fs::path& nvcc, const fs::path& file, const std::string& architecture,
-                      const std::stop_token& stop) {
+std::optional<CompiledFile> run_nvcc(const fs::path& nvcc, const fs::path& file,
+                                     const std::string& text, const std::string& architecture,
+                                     const std::stop_token& stop) {
   const TemporaryFolder folder;
   const fs::path source = folder.path() / "kernel.cu";
   std::string shown = printable(file.string());
   std::ranges::replace_if(shown, [](char c) { return c == '"' || c == '\\'; }, '_');
-  std::ofstream(source) << "#line 1 \"" << shown << "\"\n" << to_utf8(read_bytes(file));
+  std::ofstream(source) << "#line 1 \"" << shown << "\"\n" << text;
   fs::create_directory_symlink(fs::absolute(file).parent_path(), folder.path() / "headers");
 
   ChildProcess child(
@@ -152,12 +155,10 @@ CompiledFile run_nvcc(const fs::path& nvcc, const fs::path& file, const std::str
                       ? "The compilation was cancelled."
                       : fmt::format("nvcc took more than {:g} s.", kLongestCompilation.count()));
   }
-  if (child.exit_status() != 0) {
-    throw invalid("--kernel", "{} does not compile for {}. nvcc's messages are above.",
-                  quote(file.string()), architecture);
-  }
+  if (child.exit_status() != 0) return std::nullopt;
   const std::string cubin = read_bytes(folder.path() / "kernel.cubin");
-  return {"nvcc", read_bytes(folder.path() / "kernel.ptx"), {cubin.begin(), cubin.end()}};
+  return CompiledFile{
+      "nvcc", read_bytes(folder.path() / "kernel.ptx"), {cubin.begin(), cubin.end()}};
 }
 
 }  // namespace
@@ -165,24 +166,31 @@ CompiledFile run_nvcc(const fs::path& nvcc, const fs::path& file, const std::str
 CompiledFile compile_kernels(const fs::path& file, const std::string& architecture,
                              const std::stop_token& stop) {
   check_readable(file);
+  const std::string text = to_utf8(read_bytes(file));
   const std::optional<SharedLibrary> nvrtc = find_nvrtc();
   const std::optional<fs::path> nvcc = find_nvcc();
-  std::string log;
-  std::optional<CompiledFile> compiled;
-  if (nvrtc) compiled = run_nvrtc(*nvrtc, file, architecture, log);
-  if (nvcc && !(compiled && has_kernels(compiled->ptx)))
-    return run_nvcc(*nvcc, file, architecture, stop);
-  std::fputs(log.c_str(), stderr);
-  if (compiled) return *compiled;
-  if (!nvrtc) {
+  if (!nvrtc && !nvcc) {
     throw Problem(ProblemKind::unavailable,
                   "Compiling a kernel needs NVRTC or nvcc, and neither was found. Install the CUDA "
                   "toolkit, or set CUDA_HOME to it.");
   }
-  throw invalid("--kernel",
-                "{} does not compile for {}. NVRTC's messages are above. It takes only device "
-                "code: a file with main() or the host's headers needs nvcc, which was not found.",
-                quote(file.string()), architecture);
+  std::string log;
+  std::optional<CompiledFile> compiled;
+  if (nvrtc) compiled = run_nvrtc(*nvrtc, file, text, architecture, log);
+  if (nvcc && !(compiled && has_kernels(compiled->ptx))) {
+    log.clear();
+    compiled = run_nvcc(*nvcc, file, text, architecture, stop);
+  }
+  // The host code is never run, so a header that it lacks or an outdated call must not matter.
+  if (nvrtc && !compiled) {
+    compiled = run_nvrtc(*nvrtc, file, without_host_code(text), architecture, log);
+    if (compiled) compiled->compiler += ", without the file's includes and host functions";
+  }
+  if (compiled || !nvcc) std::fputs(log.c_str(), stderr);  // Otherwise nvcc has said it all.
+  if (compiled) return *compiled;
+  throw invalid("--kernel", "{} does not compile for {}. The compiler's messages are above.{}",
+                quote(file.string()), architecture,
+                nvcc ? "" : " Kernels that use a header need nvcc, which was not found.");
 }
 
 }  // namespace vecbench

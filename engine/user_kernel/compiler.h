@@ -9,7 +9,7 @@
 namespace vecbench {
 
 struct CompiledFile {
-  std::string compiler;  // "NVRTC" or "nvcc".
+  std::string compiler;  // In words, such as "NVRTC".
   std::string ptx;
   std::vector<std::uint8_t> cubin;
 };

@@ -47,8 +47,7 @@ std::uint64_t GuardedArrays::at(const std::vector<std::byte>& array, std::int64_
 
 std::optional<std::string> GuardedArrays::explain(const Contents& after) const {
   if (after[0] != before_[0] || after[1] != before_[1]) {
-    return "It changed an input. The output is taken to be the last array that is not const, so "
-           "declare the two inputs const.";
+    return "It changed an input. To show which array is the output, declare the two inputs const.";
   }
   const std::optional<std::string> inside = explain_output(after);
   const std::optional<std::string> outside = explain_guards(after);

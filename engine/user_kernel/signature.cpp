@@ -102,6 +102,7 @@ std::optional<UserKernel> as_vector_add(const Entry& entry) {
       writable.empty())
     return std::nullopt;
   kernel.parameters[writable.back()] = 'c';
+  kernel.may_write_first_array = writable.front() == kernel.parameters.find('b');
   kernel.parameters[kernel.parameters.find('b')] = 'a';
   return kernel;
 }

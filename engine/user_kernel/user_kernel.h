@@ -17,6 +17,7 @@ struct UserKernel {
   std::string symbol;  // As the cubin does.
   // A letter for each parameter, in order: 'a', 'b' and 'c' are the arrays, and 'n' is the count.
   std::string parameters;
+  bool may_write_first_array = false;  // No `const` rules out that `a` is really the output.
   bool has_64_bit_count = false;
   std::string dtype;
   int elements_per_thread = 1;

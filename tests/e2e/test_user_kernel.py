@@ -59,7 +59,21 @@ def test_a_compile_error_shows_the_compilers_lines(attempt, tmp_path):
     (only_nvrtc / "lib64").symlink_to(TOOLKIT / "lib64")
     env = {"PATH": "", "CUDA_HOME": str(only_nvrtc)}
     assert 'my_add.cu(2): error: identifier "bee"' in attempt(file, env=env)
-    assert "needs nvcc, which was not found" in attempt(write(tmp_path, tutorial()), env=env)
+    assert "Compiled vectorAdd" in attempt(write(tmp_path, tutorial()), env=env)
+
+
+@needs_toolkit
+def test_host_code_that_does_not_compile_is_left_out(attempt, tmp_path):
+    before = """#include <helper_cuda.h>
+#define CHECK(call) { \\
+  if (call) puts("}"); }
+const int kStep = (1 << 0);  // A host's {
+cudaError_t launch(float* a);
+__device__ float add(float x, float y) { return x + y; }
+static void report(FILE* file) { fputs("{", file); /* } */ gone('}'); }
+"""
+    said = attempt(write(tmp_path, tutorial(before + kernel("c[0] = add(a[0], b[kStep]);"))))
+    assert "Compiled vectorAdd with NVRTC, without the file's includes" in said
 
 
 @needs_toolkit

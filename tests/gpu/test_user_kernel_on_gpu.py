@@ -49,6 +49,7 @@ def test_other_shapes_of_kernel_work(command, tmp_path):
     strided = INDEX + " for (; i < n; i += blockDim.x * gridDim.x) out[i] = a[i] + b[i];"
     for signature, dtype in [
         ("size_t n, double* out, const double* __restrict__ a, const double* b", "f64"),
+        ("float* out, float* a, float* b, int n", "f32"),
         ("int* a, int* b, int* out, unsigned n", "i32"),
     ]:
         file = write(tmp_path, kernel(strided, signature=signature))

@@ -86,6 +86,13 @@ std::string explain_crash(cudaError_t status) {
                      cudaGetErrorString(status), bug);
 }
 
+Failure kernel_failure(const UserLaunch& launch, std::uint64_t n, const std::string& explanation) {
+  const unsigned blocks = grid_for(n, launch.per_block());
+  return {ErrorCode::wrong_result,
+          fmt::format("It fails at n = {}, in {} block{} of {} threads. {}", n, blocks,
+                      blocks == 1 ? "" : "s", launch.block_size, explanation)};
+}
+
 // Three arrays on the GPU, for one launch that may go wrong in any way.
 class TrialLaunch {
  public:
@@ -93,12 +100,6 @@ class TrialLaunch {
       : launch_(launch), n_(n), arrays_{make_array(bytes), make_array(bytes), make_array(bytes)} {}
 
   [[nodiscard]] std::byte* array(std::size_t index) const { return arrays_.at(index).get(); }
-
-  [[nodiscard]] Failure failure(const std::string& explanation) const {
-    return {ErrorCode::wrong_result,
-            fmt::format("It fails at n = {}, in {} block{} of {} threads. {}", n_, blocks(),
-                        blocks() == 1 ? "" : "s", launch_.block_size, explanation)};
-  }
 
   // Throws a Failure if the kernel crashes or hangs. `start` is the offset of element 0.
   void run(std::uint64_t start) {
@@ -109,20 +110,20 @@ class TrialLaunch {
       if (Clock::now() > deadline) abandon();
       std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
-    if (status != cudaSuccess) throw failure(explain_crash(status));
+    if (status != cudaSuccess) throw kernel_failure(launch_, n_, explain_crash(status));
   }
 
  private:
-  [[nodiscard]] unsigned blocks() const { return grid_for(n_, launch_.per_block()); }
-
   // Freeing the arrays would wait for the kernel, which only the end of the process can stop.
   [[noreturn]] void abandon() {
     for (DeviceArray& each : arrays_) std::ignore = each.release();
-    throw failure(fmt::format(
-        "It did not finish within {:g} s, and was stopped. Look for an endless loop, a barrier "
-        "that "
-        "some threads never reach, or a loop in which every block does the whole array.",
-        kLongestLaunch.count()));
+    throw kernel_failure(
+        launch_, n_,
+        fmt::format(
+            "It did not finish within {:g} s, and was stopped. Look for an endless loop, a barrier "
+            "that "
+            "some threads never reach, or a loop in which every block does the whole array.",
+            kLongestLaunch.count()));
   }
 
   const UserLaunch& launch_;
@@ -130,8 +131,9 @@ class TrialLaunch {
   std::array<DeviceArray, 3> arrays_;
 };
 
-void check_at_size(const UserLaunch& launch, const Pattern& pattern, std::uint64_t n) {
-  const GuardedArrays arrays(pattern, n, launch.per_block());
+// Returns what the arrays hold after a launch.
+GuardedArrays::Contents run_guarded(const UserLaunch& launch, const GuardedArrays& arrays,
+                                    std::uint64_t n) {
   GuardedArrays::Contents contents = arrays.before();
   const std::size_t bytes = contents[0].size();
   TrialLaunch trial(launch, n, bytes);
@@ -140,7 +142,17 @@ void check_at_size(const UserLaunch& launch, const Pattern& pattern, std::uint64
   trial.run(arrays.start());
   for (std::size_t i = 0; i < contents.size(); ++i)
     copy_now(contents.at(i).data(), trial.array(i), bytes, launch.stream);
-  if (const auto explanation = arrays.explain(contents)) throw trial.failure(*explanation);
+  return contents;
+}
+
+// Some tutorials put the output first, and declare nothing const.
+void find_output(UserLaunch& launch, const Pattern& pattern) {
+  const std::uint64_t n = awkward_sizes(launch.per_block()).front();
+  const GuardedArrays arrays(pattern, n, launch.per_block());
+  const GuardedArrays::Contents after = run_guarded(launch, arrays, n);
+  if (after[0] == arrays.before()[0] || after[2] != arrays.before()[2]) return;
+  std::string& parameters = launch.kernel.parameters;
+  std::swap(parameters[parameters.find('a')], parameters[parameters.find('c')]);
 }
 
 // Times the kernel with the workload of our own kernels, and adds what only the driver knows of it.
@@ -180,9 +192,13 @@ class UserWorkload final : public Workload {
 
 std::unique_ptr<Workload> user_workload(const MeasurementContext& context, const Layout& layout) {
   UserLaunch launch = load_user_kernel(context);
+  context.report_progress("checking", 0);
+  if (launch.kernel.may_write_first_array) find_output(launch, layout.pattern);
   for (const std::uint64_t n : awkward_sizes(launch.per_block())) {
     context.report_progress("checking", 0);
-    check_at_size(launch, layout.pattern, n);
+    const GuardedArrays arrays(layout.pattern, n, launch.per_block());
+    if (const auto explanation = arrays.explain(run_guarded(launch, arrays, n)))
+      throw kernel_failure(launch, n, *explanation);
   }
   // Timing waits without a limit, so a hang that only the full size shows must be found first.
   TrialLaunch(launch, layout.n, layout.stride * size_of(layout.pattern.dtype)).run(0);

@@ -13,7 +13,8 @@ namespace vecbench {
 namespace {
 
 std::string describe_figure(const Measurement& m) {
-  if (!m.value) return "wrong";
+  if (m.is_wrong() && !m.value) return "wrong";
+  if (!m.value) return m.verified == true ? "passed" : "no figure";
   if (m.key.unit == kLatencyUnit && *m.value < 10) return fmt::format("{:.1f} us", *m.value * 1e3);
   const bool is_small = m.key.unit != kBandwidthUnit && *m.value < 100;
   std::string text = is_small ? fmt::format("{:.3g}", *m.value) : fmt::format("{:.1f}", *m.value);

@@ -170,10 +170,12 @@ std::string advice_for(Action action) {
 std::optional<Component> component_of(const SeriesKey& key) {
   constexpr auto kMemoryBenchmarks = std::to_array<std::string_view>(
       {"add", "copy", "mul", "scale", "triad", "dot", "read", "write", "soak", "scan"});
+  constexpr auto kLinkBenchmarks =
+      std::to_array<std::string_view>({"h2d", "d2h", "host_bidirectional", "peer_write"});
   if (is_compute_unit(key) || key.unit == "TFLOP/s" || key.unit == "TOP/s")
     return Component::compute;
   if (std::ranges::count(kMemoryBenchmarks, key.benchmark) > 0) return Component::memory;
-  if (key.benchmark == "h2d" || key.benchmark == "d2h") return Component::link;
+  if (std::ranges::count(kLinkBenchmarks, key.benchmark) > 0) return Component::link;
   if (key.tool == "nvbandwidth" && !key.benchmark.starts_with("device_local"))
     return Component::link;
   const bool is_transfer = short_form_traits(key).depends_on_host && key.benchmark != "launch";

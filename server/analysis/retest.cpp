@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "schema/model/tool_verdict.h"
 #include "schema/util/text.h"
 #include "server/analysis/faults.h"
 #include "server/analysis/units.h"
@@ -25,8 +26,8 @@ void append_once(std::vector<T>& items, T item) {
 }
 
 bool meets_need(const Measurement& m, const RetestNeed& need) {
-  if (m.device_id || !m.value) return false;
-  if (need.benchmark.empty()) return m.traits.affects_health;
+  if (m.device_id || (!m.value && !m.has_note(kPassOnlyNote))) return false;
+  if (need.benchmark.empty()) return m.value && m.traits.affects_health;
   // A measurement that did not check its result says nothing about a wrong one.
   const bool is_checked = m.verified == true || m.sms.has_value();
   return is_checked && m.key.benchmark == need.benchmark &&
@@ -90,14 +91,16 @@ std::vector<RetestNeed> retest_needs(FindingKind kind, const Run& failed) {
 }
 
 bool passes_retest(const Run& run, const RetestNeed& need) {
-  const auto is_contended = [](const Measurement& m) { return m.contended == true; };
+  const auto is_in_doubt = [](const Measurement& m) {
+    return m.contended == true || m.has_note(kNoPassNote);
+  };
   // If only the command's name is known, no other benchmark can stand in for it.
   const auto is_enough = [&](const Measurement& m) {
     if (!need.command.empty() && run.command == need.command) return true;
     return (need.command.empty() || !need.benchmark.empty()) && meets_need(m, need);
   };
   return !run.error && run.contended != true && (need.suite.empty() || run.suite == need.suite) &&
-         std::ranges::none_of(run.measurements, is_contended) &&
+         std::ranges::none_of(run.measurements, is_in_doubt) &&
          std::ranges::any_of(run.measurements, is_enough) && faults_in(run).empty();
 }
 

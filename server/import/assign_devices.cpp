@@ -213,6 +213,17 @@ Device listed_node(const std::string& id, const std::string& stated_host, Device
   return node;
 }
 
+// A node that is stored under another host's name would block that host's own files.
+void check_node_name(const std::string& id, const std::string& stated_host,
+                     const std::map<std::string, std::size_t>& file_hosts, DeviceFinder& finder) {
+  if (stated_host.empty() || finder.with_id(id)) return;
+  const std::string name = host_of_id(id, finder);
+  if (may_be_same_host(name, stated_host)) return;
+  if (!file_hosts.contains(name) && !finder.is_known_host(name)) return;
+  throw invalid("device", "gives {} to the results of the host {}. Leave the nodes out.", id,
+                quote(stated_host));
+}
+
 void assign_nodes(std::vector<ToolOutput>& outputs, const Ids& node_ids, const Ids& gpu_ids,
                   DeviceFinder& finder) {
   std::vector<std::pair<Device*, RunOrigin*>> nodes;
@@ -221,6 +232,7 @@ void assign_nodes(std::vector<ToolOutput>& outputs, const Ids& node_ids, const I
     for (std::size_t i = 0; i < output.drafts.size(); ++i) {
       DraftRun& draft = output.drafts[i];
       if (!needs_node(output, draft) || !has_result(draft)) continue;
+      if (node_ids.size() == 1) move_to_group_host(draft, host_of_id(node_ids.front(), finder));
       nodes.emplace_back(&draft.run.device, &output.origins[i]);
       if (!draft.run.device.host.empty()) hosts.try_emplace(draft.run.device.host, hosts.size());
     }
@@ -234,6 +246,7 @@ void assign_nodes(std::vector<ToolOutput>& outputs, const Ids& node_ids, const I
     const std::string host = device->host;
     if (node_ids.size() == 1 || (!node_ids.empty() && !host.empty())) {
       const std::string& id = node_ids[host.empty() ? 0 : hosts[host]];
+      check_node_name(id, host, hosts, finder);
       *device = listed_node(id, host, finder);
       origin->matched_by = device->id == id ? MatchedBy::option : MatchedBy::host;
     } else if (!host.empty() || hosts.size() == 1) {
@@ -247,6 +260,12 @@ void assign_nodes(std::vector<ToolOutput>& outputs, const Ids& node_ids, const I
 }
 
 }  // namespace
+
+std::string host_of_id(const std::string& id, DeviceFinder& finder) {
+  if (const auto& known = finder.with_id(id))
+    return is_stated(known->device.host) ? known->device.host : "";
+  return id.starts_with(kNodePrefix) ? id.substr(kNodePrefix.size()) : "";
+}
 
 void assign_devices(std::vector<ToolOutput>& outputs, const Ids& ids, DeviceFinder& finder) {
   const bool has_nodes = std::ranges::any_of(outputs, [](const ToolOutput& output) {

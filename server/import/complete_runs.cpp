@@ -98,11 +98,15 @@ void apply_model(std::vector<ToolOutput>& outputs, const ImportOptions& options)
   });
 }
 
-void apply_host(std::vector<ToolOutput>& outputs, const ImportOptions& options) {
+void apply_host(std::vector<ToolOutput>& outputs, const ImportOptions& options,
+                DeviceFinder& finder) {
+  const auto shows_host = [&](const std::string& id) { return !host_of_id(id, finder).empty(); };
+  const bool has_name = options.host || std::ranges::any_of(options.devices, shows_host);
   for_each_draft(outputs, [&](const ToolOutput& output, DraftRun& draft) {
     // Any machine may call itself this, so the user's name for it is no contradiction.
-    if (options.host && !output.tool.empty() && draft.run.device.host == "localhost")
+    if (has_name && !output.tool.empty() && may_be_same_host(draft.run.device.host, "localhost"))
       draft.run.device.host.clear();
+    if (options.host && move_to_group_host(draft, trim(*options.host))) return;
     if (has_result(draft) || draft.run.device.host.empty())
       apply_option("host", options.host, draft.run.device.host, may_be_same_host);
   });
@@ -190,7 +194,8 @@ void complete_runs(std::vector<ToolOutput> outputs, const ImportOptions& options
   });
   DeviceFinder finder(known, outputs);
   if (options.measured_on.empty()) {
-    take_all_steps({[&] { apply_model(outputs, options); }, [&] { apply_host(outputs, options); },
+    take_all_steps({[&] { apply_model(outputs, options); },
+                    [&] { apply_host(outputs, options, finder); },
                     [&] { assign_times(outputs, options); },
                     [&] { assign_devices(outputs, options.devices, finder); }});
   } else {

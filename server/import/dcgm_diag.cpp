@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "schema/model/tool_verdict.h"
 #include "schema/util/hostlist.h"
 #include "server/import/parsing.h"
 #include "server/import/tool_results.h"
@@ -20,6 +21,9 @@ enum class Meaning : std::uint8_t { setting, unclear, hardware_failure, wrong_re
 constexpr std::array kWrongResultIds = {52U, 58U, 79U, 111U};
 // A broken NVML library and running graphics processes have the severity of a fault, but are none.
 constexpr std::array kSoftwareIds = {24U, 25U};
+// The tests that check the GPU's results, and so can make up for a wrong one.
+constexpr auto kCheckingTests =
+    std::to_array<std::string_view>({"diagnostic", "gpumemory", "memory", "memtest"});
 // Before version 3.3 a warning is only a text.
 constexpr auto kMeaningOfText = std::to_array<std::pair<std::string_view, Meaning>>({
     {"faulty memory elements", Meaning::wrong_result},
@@ -63,6 +67,30 @@ Meaning meaning_of(const Json& warning) {
     if (contains(text, part)) return meaning;
   }
   return Meaning::unclear;
+}
+
+// Returns the number in "Detected XID 79 for GPU 1".
+std::optional<int> xid_in(const std::string& warning) {
+  constexpr std::string_view kLabel = "detected xid ";
+  const std::string text = lower(warning);
+  const std::size_t at = text.find(kLabel);
+  if (at == std::string::npos) return std::nullopt;
+  const auto xid = leading_number(std::string_view(text).substr(at + kLabel.size(), 5));
+  return xid ? std::optional(static_cast<int>(*xid)) : std::nullopt;
+}
+
+// Returns a measurement without a value, which holds a test's verdict.
+Measurement verdict_of(std::string benchmark, const std::string& test,
+                       std::optional<bool> verified) {
+  return {.key = {.benchmark = std::move(benchmark), .variant = lower(test), .unit = "TFLOP/s"},
+          .verified = verified};
+}
+
+Measurement pass_of(const std::string& test) {
+  const bool checks_results = std::ranges::count(kCheckingTests, slug(test)) > 0;
+  Measurement m = verdict_of(checks_results ? "diagnostic" : "test", test, true);
+  m.notes.push_back({kPassOnlyNote, fmt::format("dcgmi's test {} passed.", quote(test))});
+  return m;
 }
 
 // Returns the number of the one GPU that a result is about, or "".
@@ -117,24 +145,32 @@ class DiagReader {
 
   void read_test(const Json& test, bool is_deployment) {
     test_ = text_at(test, "name").substr(0, 64);
+    is_deployment_ = is_deployment;
     warnings_.clear();
     for (const Json& result : json_at(test, "results")) {
       if (result.is_object()) read_result(result, gpu_of(result, is_deployment));
     }
     // The summary repeats the GPUs' warnings, and adds those that belong to none.
     const Json& summary = json_at(test, "test_summary");
+    const bool has_failed = lower(text_at(summary, "status")) == "fail";
     for (const Json& warning : json_at(summary, "warnings")) {
-      if (!warnings_.contains(text_of_warning(warning)))
-        read_warning(warning, "", lower(text_at(summary, "status")) == "fail");
+      if (!warnings_.contains(text_of_warning(warning))) read_warning(warning, "", has_failed);
     }
+    const auto is_failed = [](const Json& each) {
+      return lower(text_at(each, "status")) == "fail";
+    };
+    if (has_failed && std::ranges::none_of(json_at(test, "results"), is_failed))
+      subjects_[""].may_pass = false;
   }
 
-  void finish(const Json& document) {
+  void finish(const Json& document, bool has_run_all) {
     const Json& metadata = document.contains("metadata") ? json_at(document, "metadata") : document;
     const std::string driver = text_at(metadata, "Driver Version Detected");
     const std::map<std::string, std::string> serials = serials_in(document);
     // The node's entry goes last. Any of its GPUs may be behind its fault.
     Subject node = subjects_.contains("") ? std::move(subjects_.extract("").mapped()) : Subject();
+    node.may_pass = node.may_pass && has_run_all;
+    if (subjects_.empty() && node.has_passed()) add_deployed_gpus(serials);
     const auto add = [&](DraftRun draft, Run& run) {
       draft.run.error = std::move(run.error);
       draft.run.measurements = std::move(run.measurements);
@@ -142,24 +178,70 @@ class DiagReader {
       parsed_->add(std::move(draft));
     };
     for (auto& [gpu, subject] : subjects_) {
-      for (Measurement& m : subject.run.measurements)
-        m.traits.affects_health = !subject.is_in_doubt && !node.run.error;
+      subject.share_verdict_of(node);
+      add_verdicts(subject);
       if (subject.run.measurements.empty() && !subject.run.error)
         parsed_->skip(fmt::format("GPU {} has no figure and no fault.", gpu));
       DraftRun draft{.gpu_index = gpu};
       if (serials.contains(gpu)) draft.run.device.serial = serials.at(gpu);
       add(std::move(draft), subject.run);
     }
-    if (subjects_.empty()) parsed_->skip("dcgmi ran no test on a GPU.");
-    if (node.run.error) add(node_draft(""), node.run);
+    if (!subjects_.empty()) node.passed.clear();
+    add_verdicts(node);
+    if (node.run.error || !node.run.measurements.empty()) {
+      add(node_draft(""), node.run);
+    } else if (subjects_.empty()) {
+      parsed_->skip("dcgmi ran no test on a GPU.");
+    }
   }
 
  private:
   // A GPU, or the node.
   struct Subject {
     Run run;
-    bool is_in_doubt = false;  // Whether it failed a test for a reason that may be the hardware's.
+    std::string doubt;  // Says which test it failed, if the reason may be the hardware's.
+    std::vector<int> xids;
+    std::set<std::string> passed;  // The tests that it passed. Those of Deployment count as one.
+    bool may_pass = true;
+
+    [[nodiscard]] bool has_passed() const { return may_pass && !passed.empty(); }
+
+    void share_verdict_of(const Subject& node) {
+      if (doubt.empty()) doubt = node.run.error ? node.run.error->detail : node.doubt;
+      may_pass = may_pass && node.may_pass;
+      passed.insert(node.passed.begin(), node.passed.end());
+    }
   };
+
+  // Version 3 runs its Deployment tests once, for all of the GPUs.
+  void add_deployed_gpus(const std::map<std::string, std::string>& serials) {
+    for (const auto& each : serials) subjects_.try_emplace(each.first);
+    if (!serials.empty()) return;
+    for (const std::string& gpu : deployed_gpus_) subjects_.try_emplace(gpu);
+  }
+
+  void add_verdicts(Subject& subject) {
+    Run& run = subject.run;
+    if (run.measurements.empty() && subject.has_passed()) {
+      for (const std::string& test : subject.passed) parsed_->add(run, pass_of(test));
+    }
+    if (!subject.xids.empty()) {
+      if (run.measurements.empty()) parsed_->add(run, verdict_of("test", "xids", std::nullopt));
+      run.measurements.front().telemetry.emplace().xids = subject.xids;
+    }
+    if (subject.doubt.empty()) return;
+    for (Measurement& m : run.measurements) m.notes.push_back({kNoPassNote, subject.doubt});
+  }
+
+  // Many GPUs lack one or another of the things that Deployment checks, so it may skip some.
+  void read_status(const Json& result, const std::string& status, Subject& subject) {
+    if (status != "pass") {
+      subject.may_pass = subject.may_pass && status == "skip" && is_deployment_;
+      return;
+    }
+    subject.passed.insert(is_deployment_ ? "Deployment" : test_);
+    if (const std::string gpu = gpu_of(result, false); !gpu.empty()) deployed_gpus_.insert(gpu);
+  }
 
   static std::map<std::string, std::string> serials_in(const Json& document) {
     std::map<std::string, std::string> serials;
@@ -181,13 +263,14 @@ class DiagReader {
     Subject& subject = subjects_[gpu];
     const std::string status = lower(text_at(result, "status"));
     const Json& warnings = json_at(result, "warnings");
+    read_status(result, status, subject);
     Meaning worst = Meaning::setting;
     for (const Json& warning : warnings) {
       if (!text_of(warning).empty())
         worst = std::max(worst, read_warning(warning, gpu, status == "fail"));
     }
     if (status != "pass" && warnings.empty()) {
-      subject.is_in_doubt = subject.is_in_doubt || status == "fail";
+      if (status == "fail") subject.doubt = fmt::format("dcgmi's test {} failed.", quote(test_));
       parsed_->skip(fmt::format("The test {} ended as {}{}, which is no pass and no fault.",
                                 quote(test_), quote(text_at(result, "status")), place(gpu)));
     }
@@ -200,20 +283,22 @@ class DiagReader {
     const std::string text = *warnings_.insert(text_of_warning(warning)).first;
     const Meaning meaning = meaning_of(warning);
     const std::string failure = fmt::format("dcgmi's test {} failed: {}", quote(test_), text);
+    const std::optional<int> xid = xid_in(text);
+    if (xid && std::ranges::count(subject.xids, *xid) == 0) subject.xids.push_back(*xid);
+    subject.may_pass = false;
     if (meaning == Meaning::wrong_result) {
       add_failure(subject.run, ErrorCode::wrong_result, failure);
       // One measurement for each test is enough.
       if (subject.run.measurements.empty() ||
           subject.run.measurements.back().key.variant != lower(test_)) {
-        parsed_->add(
-            subject.run,
-            {.key = {.benchmark = "diagnostic", .variant = lower(test_), .unit = "TFLOP/s"},
-             .verified = false});
+        parsed_->add(subject.run, verdict_of("diagnostic", test_, false));
       }
     } else if (meaning == Meaning::hardware_failure) {
       add_failure(subject.run, ErrorCode::hardware_failure, failure);
     } else {
-      subject.is_in_doubt = subject.is_in_doubt || (has_failed && meaning == Meaning::unclear);
+      if (has_failed && meaning == Meaning::unclear)
+        subject.doubt = printable(failure.substr(0, 500));
+      if (xid) return meaning;  // The rule of that Xid judges it.
       parsed_->skip(fmt::format("The test {}{} reports {}: {}", quote(test_), place(gpu),
                                 meaning == Meaning::setting ? "a setting, and no fault"
                                                             : "what is no pass, but no sure fault",
@@ -226,7 +311,9 @@ class DiagReader {
 
   ParsedRuns* parsed_;
   std::string test_;
-  std::set<std::string> warnings_;  // The texts that the present test has had.
+  bool is_deployment_ = false;
+  std::set<std::string> deployed_gpus_;  // Those that any test's pass names.
+  std::set<std::string> warnings_;       // The texts that the present test has had.
   std::map<std::string, Subject, decltype(&natural_less)> subjects_{natural_less};
 };
 
@@ -234,16 +321,19 @@ void read_document(const Json& document, ParsedRuns& parsed) {
   const Json& root = json_at(
       document, document.contains("DCGM Diagnostic") ? "DCGM Diagnostic" : "DCGM GPU Diagnostic");
   if (root.is_null()) return;
+  bool has_run_all = true;
   for (const Json* holder : {&root, &document}) {
-    if (const std::string error = text_at(*holder, "runtime_error"); !error.empty())
-      parsed.skip("dcgmi could not run its tests: " + printable(error));
+    const std::string error = text_at(*holder, "runtime_error");
+    if (error.empty()) continue;
+    parsed.skip("dcgmi could not run its tests: " + printable(error));
+    has_run_all = false;
   }
   DiagReader reader(parsed);
   for (const Json& category : json_at(root, "test_categories")) {
     for (const Json& test : json_at(category, "tests"))
       reader.read_test(test, text_at(category, "category") == "Deployment");
   }
-  reader.finish(document);
+  reader.finish(document, has_run_all);
 }
 
 bool is_table_header(const Line& line) {

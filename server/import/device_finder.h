@@ -27,6 +27,8 @@ class DeviceFinder {
   // Returns the host as its known devices spell it.
   std::string spelling_of(const std::string& host);
 
+  bool is_known_host(const std::string& host) { return !host_named(host).devices.empty(); }
+
   const std::optional<KnownDevice>& with_id(const std::string& id);
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "schema/model/tool_verdict.h"
 #include "schema/util/ids.h"
 #include "schema/util/quantile.h"
 #include "server/import/gpu_burn_log.h"
@@ -65,12 +66,35 @@ bool has_started(const BurnOutput& output, const BurnColumn& column, const Draft
                           output.initialized.contains(to_count(draft.gpu_index).value_or(0)));
 }
 
+bool has_stalled(const BurnOutput& output, const BurnColumn& column) {
+  return output.progress_pct - column.reported_at_pct > std::max(25.0, 3 * column.longest_gap_pct);
+}
+
+// A message does not name its GPU. Returns the one column that stopped, apart from any that
+// could not start for another reason.
+std::optional<std::size_t> column_with_hardware_error(const BurnOutput& output) {
+  if (!output.hardware_error) return std::nullopt;
+  if (output.columns.size() == 1) return 0;
+  std::vector<std::size_t> stopped;
+  for (std::size_t i = 0; i < output.columns.size(); ++i) {
+    const BurnColumn& column = output.columns[i];
+    const bool has_stopped = column.processed == 0 ? !output.start_failure
+                                                   : column.has_died || has_stalled(output, column);
+    if (has_stopped) stopped.push_back(i);
+  }
+  return stopped.size() == 1 ? std::optional(stopped.front()) : std::nullopt;
+}
+
+std::string hardware_error_text(const BurnOutput& output) {
+  const Line line = output.hardware_error.value_or(Line());
+  return printable(fmt::format("gpu-burn reported: {}.", trim(line.text).substr(0, 500)));
+}
+
 // Returns why a GPU without errors has not passed either, or null if it has.
 const char* why_no_pass(const BurnOutput& output, const BurnColumn& column) {
   if (column.has_died) return "could not start";
   if (column.processed == 0) return "processed nothing";
-  if (output.progress_pct - column.reported_at_pct > std::max(25.0, 3 * column.longest_gap_pct))
-    return "stopped reporting early";
+  if (has_stalled(output, column)) return "stopped reporting early";
   return steady_rate(output, column) ? nullptr : "ran too briefly to warm up";
 }
 
@@ -84,7 +108,10 @@ void add_column(const BurnOutput& output, std::size_t index, ParsedRuns& parsed)
                 "gpu-burn's matrix products differed from each other.");
     parsed.add(draft.run, m);
   }
-  if (column.has_died && has_started(output, column, draft)) {
+  const std::optional<std::size_t> blamed = column_with_hardware_error(output);
+  if (blamed == index) {
+    add_failure(draft.run, ErrorCode::hardware_failure, hardware_error_text(output));
+  } else if (column.has_died && has_started(output, column, draft)) {
     add_failure(draft.run, ErrorCode::hardware_failure,
                 fmt::format("Its process in gpu-burn died. {}",
                             output.crash ? trim(output.crash->text) : "The log does not say why."));
@@ -96,7 +123,18 @@ void add_column(const BurnOutput& output, std::size_t index, ParsedRuns& parsed)
   }
   m.value = round_off(steady_rate(output, column).value_or(0) / 1000);
   m.verified = column.is_ok;
+  if (output.hardware_error && !blamed)
+    m.notes.push_back({kNoPassNote, hardware_error_text(output)});
   parsed.add(draft.run, std::move(m));
+}
+
+void add_node_failure(const BurnOutput& output, ParsedRuns& parsed) {
+  if (!output.hardware_error || column_with_hardware_error(output)) return;
+  DraftRun draft = node_draft("");
+  draft.has_time = output.first_summary_at.has_value();
+  draft.run.started_at = output.first_summary_at.value_or(Timestamp());
+  add_failure(draft.run, ErrorCode::hardware_failure, hardware_error_text(output));
+  parsed.add(std::move(draft));
 }
 
 }  // namespace
@@ -108,6 +146,7 @@ void read_gpu_burn(const InputFile& file, ParsedRuns& parsed) {
     if (output.columns.empty())
       parsed.skip(output.first_line, "this run of gpu-burn has no results");
     for (std::size_t i = 0; i < output.columns.size(); ++i) gpu_burn::add_column(output, i, parsed);
+    gpu_burn::add_node_failure(output, parsed);
   }
 }
 

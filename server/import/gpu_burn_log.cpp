@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "server/import/cuda_errors.h"
 #include "server/import/parsing.h"
 #include "server/import/tool_results.h"
 
@@ -79,7 +80,12 @@ void read_messages(BurnOutput& output, const Line& line) {
   if (at != std::string_view::npos) {
     const bool is_at_start =
         std::ranges::any_of(kStartErrors, [&](auto error) { return contains(text, error); });
-    (is_at_start ? output.start_failure : output.crash) = Line{text.substr(at), line.number};
+    const Line message{text.substr(at), line.number};
+    if (hardware_failure_in("gpu-burn", message.text)) {
+      output.hardware_error = message;
+    } else {
+      (is_at_start ? output.start_failure : output.crash) = message;
+    }
   }
   if (!output.first_summary_at)
     output.first_summary_at = printed_time(unquoted(between(text, "Summary at:", "\n")));
@@ -108,15 +114,22 @@ class LogReader {
   std::vector<BurnOutput> finish() {
     // Other programs' logs have the lines of `nvidia-smi -L` too.
     std::erase_if(outputs_, [](const BurnOutput& output) {
-      return output.columns.empty() && output.dtype.empty() && !output.start_failure;
+      return output.columns.empty() && output.dtype.empty() && !output.start_failure &&
+             !output.hardware_error;
     });
+    // A host's only GPU is the one that failed, even if no progress was printed.
+    for (BurnOutput& output : outputs_) {
+      if (output.hardware_error && output.columns.empty() && output.listed.size() == 1)
+        output.columns.emplace_back();
+    }
     return std::move(outputs_);
   }
 
  private:
   [[nodiscard]] bool has_run() const {
     if (outputs_.empty()) return false;
-    return is_over_ || !outputs_.back().columns.empty() || outputs_.back().start_failure;
+    const BurnOutput& last = outputs_.back();
+    return is_over_ || !last.columns.empty() || last.start_failure || last.hardware_error;
   }
 
   BurnOutput& current(const Line& line, bool starts_another) {

@@ -30,8 +30,9 @@ struct BurnOutput {
   double progress_pct = 0;
   std::optional<Timestamp> first_summary_at;
   std::vector<BurnColumn> columns;
-  std::optional<Line> start_failure;  // A message that says why a GPU could not start.
-  std::optional<Line> crash;          // One that says why a GPU stopped.
+  std::optional<Line> start_failure;   // A message that says why a GPU could not start.
+  std::optional<Line> crash;           // One that says why a GPU stopped.
+  std::optional<Line> hardware_error;  // One of either sort that only faulty hardware gives.
 };
 
 std::vector<BurnOutput> find_burn_outputs(Lines lines);

@@ -104,7 +104,9 @@ class LogReader {
     } else if (text.starts_with("Collective test starting")) {
       enter(Part::program, line).program = program_in(text);
     } else if (text.starts_with("nThread") && contains(text, "maxBytes")) {
-      enter(Part::settings, line).max_bytes = to_count(word_after(text, "maxBytes")).value_or(0);
+      NcclOutput& output = enter(Part::settings, line);
+      output.max_bytes = to_count(word_after(text, "maxBytes")).value_or(0);
+      output.gpus_per_thread = to_count(word_after(text, "nGpus")).value_or(1);
     } else if (text.starts_with("Rank ") && contains(text, " Pid ")) {
       read_rank(enter(Part::ranks, line), text);
     } else if (text.starts_with("size") && std::ranges::count(all, "busbw") > 0) {

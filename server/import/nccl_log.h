@@ -32,6 +32,7 @@ struct NcclOutput {
   std::string program;       // Such as "all_reduce", if the output names it.
   std::string command_hint;  // The same, from a command line before the output.
   std::uint64_t max_bytes = 0;
+  std::uint64_t gpus_per_thread = 1;
   std::size_t ranks = 0;
   std::set<std::string> groups;
   std::set<std::string, std::less<>> hosts;

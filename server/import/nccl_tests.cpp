@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "schema/model/tool_verdict.h"
 #include "schema/util/hostlist.h"
 #include "server/import/cuda_errors.h"
 #include "server/import/nccl_log.h"
@@ -107,8 +108,15 @@ std::string wrong_result_text(const NcclOutput& output, const Measurement& m,
                      output.hosts.size() > 1 ? "host, GPU or link is" : "GPU or link is");
 }
 
+// The test gives wrong values on healthy GPUs then. See issues 190 and 356 of NVIDIA/nccl-tests.
+bool has_hypercube_bug(const NcclOutput& output, const SeriesKey& key) {
+  return key.benchmark == "hypercube" && output.gpus_per_thread > 1 &&
+         std::max<std::uint64_t>(output.ranks, output.gpus_per_thread) > 2;
+}
+
 DraftRun draft_for(const NcclOutput& output, std::string host) {
   DraftRun draft = node_draft(std::move(host));
+  if (output.hosts.size() > 1) draft.group_hosts.assign(output.hosts.begin(), output.hosts.end());
   draft.lacks_zone = true;
   draft.has_time = output.started_at.has_value();
   draft.run.started_at = output.started_at.value_or(Timestamp());
@@ -130,7 +138,15 @@ void add_figures(const NcclOutput& output, Run& run, ParsedRuns& parsed) {
     Measurement m = figure_in(output, row, hosts);
     // A size may be rounded down to a multiple of the ranks.
     const bool is_cut = !output.has_failed && row.bytes < output.max_bytes / 10 * 9;
-    if (const auto places = wrong_places(output, rows); fails_all || !places.empty()) {
+    const std::vector<std::string> places = wrong_places(output, rows);
+    const bool is_wrong = fails_all || !places.empty();
+    if (is_wrong && has_hypercube_bug(output, m.key)) {
+      parsed.skip(output.first_line,
+                  "hypercube_perf fails by its own bug with several GPUs in a thread, which is no "
+                  "pass and no fault. Run it with -g 1");
+      continue;
+    }
+    if (is_wrong) {
       m.value.reset();
       m.verified = false;
       add_failure(run, ErrorCode::wrong_result, wrong_result_text(output, m, places, hosts));
@@ -139,7 +155,7 @@ void add_figures(const NcclOutput& output, Run& run, ParsedRuns& parsed) {
       continue;
     } else if (is_cut) {
       m.verified.reset();
-      m.traits.affects_health = false;
+      m.notes.push_back({kNoPassNote, "The run did not finish."});
       parsed.skip(at_line(output.first_line,
                           fmt::format("the run did not finish, and ends at {} bytes.", row.bytes)));
     }

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxSkipped = 10'000;
 }  // namespace
 
 DraftRun& ParsedRuns::add(DraftRun draft) {
-  count(to_json(draft.run) + draft.gpu_index);
+  count(to_json(draft.run) + draft.gpu_index + join(draft.group_hosts, " "));
   return drafts.emplace_back(std::move(draft));
 }
 

@@ -12,8 +12,9 @@ namespace vecbench::importing {
 struct DraftRun {
   Run run;
   bool has_time = false;
-  std::string gpu_index;    // Tells its GPU from others of the same model and host.
-  bool lacks_zone = false;  // Whether its time had no zone, and was read as UTC.
+  std::string gpu_index;                 // Tells its GPU from others of the same model and host.
+  bool lacks_zone = false;               // Whether its time had no zone, and was read as UTC.
+  std::vector<std::string> group_hosts;  // All that took part, if the run was across several.
 };
 
 // Collects what a reader finds in a file. A few bytes of input can make a whole measurement, so

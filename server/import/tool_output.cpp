@@ -1,8 +1,19 @@
 #include "server/import/tool_output.h"
 
+#include <algorithm>
 #include <map>
 
+#include "schema/util/host_spelling.h"
+
 namespace vecbench::importing {
+
+bool move_to_group_host(DraftRun& draft, std::string_view host) {
+  const auto found = std::ranges::find_if(
+      draft.group_hosts, [&](const std::string& each) { return may_be_same_host(each, host); });
+  if (found == draft.group_hosts.end()) return false;
+  if (!draft.run.measurements.empty()) draft.run.device.host = *found;
+  return true;
+}
 
 std::vector<FileGpu> gpus_of(const ToolOutput& output) {
   std::map<std::string, std::size_t> numbers;

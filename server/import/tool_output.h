@@ -23,6 +23,10 @@ inline bool needs_node(const ToolOutput& output, const DraftRun& draft) {
   return draft.run.device.kind == DeviceKind::node && !output.tool.empty();
 }
 
+// Returns whether the host took part in the draft's run across several. If so, it is given the
+// run's figures, while a crash stays with the host that printed it.
+bool move_to_group_host(DraftRun& draft, std::string_view host);
+
 // A GPU of a file, as the positions of its drafts.
 using FileGpu = std::vector<std::size_t>;
 

@@ -6,6 +6,7 @@
 #include "schema/model/health_suite.h"
 #include "schema/util/quantile.h"
 #include "server/analysis/liveness.h"
+#include "server/analysis/no_pass.h"
 #include "server/analysis/slow_links.h"
 #include "server/service/judge/acceptances.h"
 #include "server/service/judge/degradations.h"
@@ -42,13 +43,14 @@ std::optional<store::SeriesState> series_state_of(FindingWriter& writer,
   const std::vector<double>& speeds = detector.speeds;
   // A future date is replaced by the present, or the series would never go stale.
   const Timestamp dated = detector.recent_runs.back().time;
-  store::SeriesState state{.device_id = series.device_id,
-                           .measured_at = dated > latest_plausible_time() ? now() : dated,
-                           .is_health = is_health_run(run),
-                           .latest = speeds.back(),
-                           .unconfirmed_change = detector.unconfirmed_change(),
-                           .driver = run.environment.driver,
-                           .affects_health = series.traits.affects_health};
+  store::SeriesState state{
+      .device_id = series.device_id,
+      .measured_at = dated > latest_plausible_time() ? now() : dated,
+      .is_health = is_health_run(run),
+      .latest = speeds.back(),
+      .unconfirmed_change = detector.unconfirmed_change(),
+      .driver = run.environment.driver,
+      .affects_health = series.traits.affects_health && !analysis::is_no_pass(run, series.key)};
   const auto baseline = detector.baseline();
   if (baseline && baseline->runs >= kMinRunsForNoise) state.noise = baseline->total_noise();
   if (const auto normal = detector.open.empty() ? baseline : detector.normal.baseline()) {

@@ -2,6 +2,7 @@
 CREATE INDEX unconfirmed_changes ON series_states (device_id) WHERE unconfirmed_change IS NOT NULL;
 CREATE INDEX cpus ON devices (kind) WHERE kind = 'cpu';
 CREATE INDEX retired_devices ON devices (id) WHERE retired_at IS NOT NULL;
+CREATE INDEX ended_jobs ON jobs (finished_at) WHERE finished_at IS NOT NULL;
 
 -- A device's row repeats one of its rows in `series_states` that affects health, and mostly the
 -- newest. It shows cheaply that the device is not stale. If it is old or missing, it shows nothing.

@@ -98,13 +98,13 @@ std::optional<Job> find_job(Connection& db, const std::string& id) {
 Page<Job> list_jobs(Connection& db, const JobFilter& filter, const PageRequest& page) {
   Sql sql(kSelectJobs);
   if (filter.by_end) {
-    sql.add("WHERE (finished_at, jobs.seq) < (?, ?)", page.after.time, page.after.seq);
+    sql.add("WHERE finished_at IS NOT NULL AND (finished_at, jobs.seq) < (?, ?)", page.after.time,
+            page.after.seq);
   } else {
     sql.add("WHERE jobs.seq < ?", page.after.seq);
   }
   sql.add_if("AND jobs.device_id = ?", filter.device_id).add_names("AND state IN", filter.states);
   add_selected_devices(sql, filter.selection);
-  // With the limit, SQLite keeps only one page while it sorts.
   sql.add(filter.by_end ? "ORDER BY finished_at DESC," : "ORDER BY");
   sql.add("jobs.seq DESC LIMIT ?", static_cast<std::int64_t>(page.limit) + 1);
   return read_page<Job>(db.query(sql), page.limit, [&](const Rows& row, std::size_t& bytes) {

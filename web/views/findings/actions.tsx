@@ -3,12 +3,14 @@ import type { Finding } from "@/api";
 import { Panel } from "@/components";
 import { dateTime, labelOf } from "@/lib";
 
-export function ActionText({ action, by, comment }: Finding["actions"][number]): VNode {
+export function ActionText(props: Finding["actions"][number]): VNode {
+  const { action, by, comment, retest } = props;
   return (
     <span>
       <strong>
         {action === "open" ? "Reopened" : labelOf(action)}
         {by && ` by ${by}`}
+        {retest && ", with a re-test"}
       </strong>{" "}
       {comment}
     </span>

@@ -2,13 +2,12 @@
 
 import itertools
 import json
-import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from gpu_runs import figure, health_run, run_of, scan, soak
 from history import post
+from stand_in_node import stand_in_node
 
 
 @contextmanager
@@ -17,37 +16,13 @@ def simulated_node(service, cards, make_run):
     post(service, [run_of(card, 9, [figure("triad", 1000)]) for card in cards])
     numbers = itertools.count()
 
-    class Proxy(BaseHTTPRequestHandler):
-        def answer(self, status, text):
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
+    def run_job(job):
+        run = make_run(job["device"], job["suite"], 1 - next(numbers) / 100)
+        post(service, [run])
+        return {"id": "job", "state": "succeeded", "run": service.get(f"runs/{run['id']}")}
 
-        def do_GET(self):
-            # Without this CPU in the list, the command takes the service for another node.
-            if "scope=local" in self.path:
-                return self.answer(200, json.dumps({"items": []}))
-            answer = service.call("GET", self.path)
-            self.answer(answer.status, answer.text)
-
-        def do_POST(self):
-            job = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            run = make_run(job["device"], job["suite"], 1 - next(numbers) / 100)
-            post(service, [run])
-            stored = service.get(f"runs/{run['id']}")
-            self.answer(202, json.dumps({"id": "job", "state": "succeeded", "run": stored}))
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{proxy.server_port}"
-        try:
-            yield ["check", "--server", url, "--device", ",".join(cards), "--format", "json"]
-        finally:
-            proxy.shutdown()
+    with stand_in_node(service, run_job) as url:
+        yield ["check", "--server", url, "--device", ",".join(cards), "--format", "json"]
 
 
 def test_a_slow_card_that_finishes_first_is_still_compared_with_the_others(service, command):

@@ -2,12 +2,11 @@
 
 import json
 import re
-import threading
 from datetime import datetime, timezone
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from history import history, post
+from stand_in_node import stand_in_node
 from unit_runs import RATES, gpu_run, health_run, unit
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -91,40 +90,25 @@ def gpu_node(service):
     """
     runs = []
 
-    class Handler(BaseHTTPRequestHandler):
-        def answer(self, status, text):
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(text.encode())))
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-        def do_GET(self):
-            if "scope=local" in self.path:
-                return self.answer(200, '{"items":[]}')
-            # A node knows its own GPU by its id in any letter case.
-            answer = service.call("GET", self.path.replace("gpu-a", "GPU-a"))
-            self.answer(answer.status, answer.text)
-
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            now = datetime.now(timezone.utc)
-            run = {**runs[-1], "id": f"run.{now.timestamp()}", "started_at": now.isoformat()}
-            if any(each.get("mismatch") for each in run["measurements"]):
-                run["error"] = {"code": "wrong_result", "detail": "A result was wrong."}
-            post(service, [run])
-            job = {"id": "job", "device_id": "GPU-a", "run": service.get(f"runs/{run['id']}")}
-            job |= {"state": "failed" if "error" in run else "succeeded", "error": run.get("error")}
-            self.answer(200, json.dumps(job))
+    def run_job(_):
+        now = datetime.now(timezone.utc)
+        run = {**runs[-1], "id": f"run.{now.timestamp()}", "started_at": now.isoformat()}
+        if any(each.get("mismatch") for each in run["measurements"]):
+            run["error"] = {"code": "wrong_result", "detail": "A result was wrong."}
+        post(service, [run])
+        job = {"id": "job", "device_id": "GPU-a", "run": service.get(f"runs/{run['id']}")}
+        return job | {
+            "state": "failed" if "error" in run else "succeeded",
+            "error": run.get("error"),
+        }
 
     def flags(run):
         runs.append(run)
-        return "--device", "GPU-a", "--server", f"http://127.0.0.1:{server.server_port}"
+        return "--device", "GPU-a", "--server", url
 
     post(service, [health_run(units=[])])
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
+    with stand_in_node(service, run_job) as url:
         yield flags
-        server.shutdown()
 
 
 def test_run_prints_a_health_run_in_100_columns(command, gpu_node):

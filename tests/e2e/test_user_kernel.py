@@ -1,4 +1,4 @@
-"""What `run --kernel` does before it needs a GPU. tests/gpu/test_user_kernel_on_gpu.py has the rest."""
+"""What `run --kernel` does before it needs a GPU. The rest is in tests/gpu."""
 
 import shutil
 from pathlib import Path
@@ -15,7 +15,7 @@ needs_toolkit = pytest.mark.skipif(
 
 @pytest.fixture
 def attempt(command):
-    """Returns the messages for a file that cannot run, at the latest because the device is a CPU."""
+    """Returns the messages for a file, which at best compiles, since the device is a CPU."""
 
     def run(file, *flags, status=2, **options):
         return command(

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "engine/backends/cpu/host.h"
 #include "engine/measuring/failure.h"
 #include "engine/process/supervised_command.h"
@@ -12,6 +14,21 @@ namespace vecbench {
 namespace {
 
 constexpr Seconds kSlice{0.02};
+
+// Throws a Failure if the check refuses. An interrupt ends the wait for its answer.
+void pass_start_check(const StartCheck& check, const Interrupt& interrupt) {
+  if (!check) return;
+  std::stop_source stop;
+  auto answer = std::async(std::launch::async, check, stop.get_token());
+  while (answer.wait_for(kSlice) != std::future_status::ready) {
+    if (interrupt.reason()) stop.request_stop();
+  }
+  if (const auto reason = interrupt.reason()) throw Failure(reason->code, reason->detail);
+  if (const auto refusal = answer.get()) {
+    throw Failure(ErrorCode::yielded,
+                  fmt::format("When its turn came, {}, so the job gave way.", *refusal));
+  }
+}
 
 // Runs one command beside the sensors of its GPUs. Each step throws a Failure to end the job.
 class CommandJob {
@@ -62,7 +79,7 @@ class CommandJob {
     }
     if (!sensors_) return;
     try {
-      if (result.has_ended_itself) sensors_->finish();
+      if (process_ && (result.has_ended_itself || !interrupt_.reason())) sensors_->finish();
     } catch (const std::exception& exception) {
       if (!result.error) result.error = error_from(exception);
     }
@@ -98,6 +115,7 @@ CommandResult run_command_job(const PlannedJob& job, const CommandPlan& command,
                                .command = name}};
   CommandJob running(job.plan, command, interrupt);
   try {
+    pass_start_check(command.start_check, interrupt);
     running.start(stuck_processes);
     const std::string ending = running.await_end();
     result.has_ended_itself = true;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <stop_token>
+
 #include "engine/jobs/configured_command.h"
 #include "engine/jobs/outcome.h"
 
@@ -7,12 +10,17 @@ namespace vecbench {
 
 struct CommandResult;
 
+// Returns why a job whose turn has come must not start after all. It is called on a thread of its
+// own, and may outlive whoever submitted the job.
+using StartCheck = std::function<std::optional<std::string>(const std::stop_token&)>;
+
 // The part of a job that runs a configured command.
 struct CommandPlan {
   ConfiguredCommand configured;
   std::vector<Device> gpus;  // Those that it sees, in CUDA's order.
   // Turns what it printed into runs. The service gives this, since the engine has no importers.
   Outcome (*read_result)(const ConfiguredCommand& command, const CommandResult& result) = nullptr;
+  StartCheck start_check;  // It may be empty.
 };
 
 // A job for one device, with every default filled in and every measurement listed.

@@ -10,6 +10,7 @@
 #include "schema/codec/request_bodies.h"
 #include "schema/util/enum_names.h"
 #include "schema/util/hostlist.h"
+#include "schema/util/normalized_name.h"
 #include "schema/util/numbers.h"
 #include "schema/util/problem.h"
 #include "schema/util/text.h"
@@ -61,11 +62,8 @@ auto read_axis(const std::string& field, const Json& value, Read read) {
 }
 
 std::vector<std::string> read_names(const std::string& field, const Json& value) {
-  return read_axis(field, value, [&](const Json& item) {
-    std::string name = read_name(field, item);
-    std::ranges::replace(name, '-', '_');
-    return name;
-  });
+  return read_axis(field, value,
+                   [&](const Json& item) { return normalized_name(read_name(field, item)); });
 }
 
 // Reads a list of block sizes, or of blocks per SM.

@@ -7,18 +7,13 @@
 #include <array>
 #include <numeric>
 
+#include "schema/util/normalized_name.h"
 #include "schema/util/problem.h"
 
 namespace vecbench {
 namespace {
 
 constexpr std::size_t kMaxQuoteLength = 80;
-
-std::string normalized_name(std::string_view typed) {
-  std::string key = lower(trim(typed));
-  std::ranges::replace(key, '-', '_');
-  return key;
-}
 
 // Insertions, deletions, substitutions and swaps of neighbours each count one.
 std::size_t edit_distance(std::string_view a, std::string_view b) {

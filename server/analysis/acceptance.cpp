@@ -30,10 +30,10 @@ bool is_gpu_in_service(const DeviceRecord& record) {
   return record.device.kind == DeviceKind::gpu && !record.retired;
 }
 
-// A delivery of GPUs is not held up by a CPU or `node` device that merely lacks recent runs.
-bool counts_toward_node(const AcceptanceDevice& device, bool host_has_gpus) {
+// A CPU beside GPUs, or a `node` device beside either, holds up no delivery by lacking recent runs.
+bool counts_toward_node(const AcceptanceDevice& device, bool is_beside_others) {
   if (device.retired) return false;
-  return device.device.kind == DeviceKind::gpu || !host_has_gpus ||
+  return device.device.kind == DeviceKind::gpu || !is_beside_others ||
          device.verdict.health != HealthStatus::unknown || has_finding(device.verdict);
 }
 
@@ -163,7 +163,12 @@ void judge_node(AcceptanceNode& node, std::span<const DeviceRecord> on_host,
                 std::span<const DeviceRecord> selected, std::optional<int> expected_gpus) {
   node.gpus = count_cards(on_host);
   const bool has_gpus = std::ranges::any_of(selected, is_gpu_in_service);
-  for (AcceptanceDevice& each : node.devices) each.counts = counts_toward_node(each, has_gpus);
+  const bool has_processors = std::ranges::any_of(selected, [](const DeviceRecord& each) {
+    return each.device.kind != DeviceKind::node && !each.retired;
+  });
+  for (AcceptanceDevice& each : node.devices)
+    each.counts =
+        counts_toward_node(each, each.device.kind == DeviceKind::node ? has_processors : has_gpus);
   if (std::ranges::none_of(node.devices, &AcceptanceDevice::counts)) {
     node.reasons.push_back(acceptance_reason(
         "not_reported", HealthStatus::unknown,

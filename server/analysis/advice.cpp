@@ -98,6 +98,11 @@ Advice advice_on_failed_test(const Finding& finding) {
           "Drain the GPU, reset it, and run the failed test again. If it fails, replace the card."};
 }
 
+bool has_only_too_few_gpus(const Finding& finding) {
+  return std::ranges::all_of(finding.evidence.events,
+                             [](const FaultEvent& each) { return each.code == kTooFewGpusCode; });
+}
+
 // The most drastic action that any of the events calls for is the one to take.
 Advice advice_on_fault(Finding& finding, const Labels& labels, const Policy& policy) {
   std::optional<Advice> chosen;
@@ -116,7 +121,7 @@ Advice advice_on_fault(Finding& finding, const Labels& labels, const Policy& pol
       advice = {Action::reseat,
                 "Power the node off and reseat the card. If it was removed on purpose, retire it."};
     } else if (event.code == kTooFewGpusCode) {
-      advice = {Action::reboot, kTooFewGpusAdvice};
+      advice = {Action::reboot, has_only_too_few_gpus(finding) ? kTooFewGpusAdvice : ""};
     } else if (event.code == name_of(ErrorCode::hardware_failure)) {
       advice = advice_on_failed_test(finding);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "server/analysis/advice.h"
+#include "server/analysis/gpu_count.h"
 
 namespace vecbench::analysis {
 namespace {
@@ -55,6 +56,12 @@ void add_missing_action(Reason& reason) {
   const bool is_listed = row != kCheckActions.end();
   reason.action = is_listed ? row->action : Action::retest;
   reason.advice = is_listed ? std::string(row->advice) : advice_for(Action::retest);
+}
+
+bool counts_in_check_of_host(const Reason& reason) {
+  return reason.finding_id && reason.code != name_of(FindingKind::silent) &&
+         (reason.health == HealthStatus::failing || reason.health == HealthStatus::warning) &&
+         !reason.advice.value_or("").starts_with(kTooFewGpusAdvice);
 }
 
 void add_actions(CheckReport& report) {

@@ -12,4 +12,8 @@ void add_actions(CheckReport& report);
 // Does the same for one reason.
 void add_missing_action(Reason& reason);
 
+// Whether a reason of a host's `node` device counts in a check that runs none of its commands. Only
+// an open finding does, and not that of too few GPUs, since `check` counts those afresh.
+bool counts_in_check_of_host(const Reason& reason);
+
 }  // namespace vecbench::analysis

@@ -22,6 +22,9 @@ constexpr std::size_t kGateVersionsListed = 20;
 // A series that ended this long before the baseline's other series is no longer expected.
 constexpr std::chrono::days kDiscontinuedAfter{7};
 
+// A `node` device is no model of hardware that would go untested for lack of a baseline.
+bool must_be_compared(std::string_view model) { return model != node_device("").model; }
+
 bool has_baseline(const CanarySeries& series) { return series.speeds.before.size() >= kGateRuns; }
 
 // Whether the canary was still measuring the series at the end of its baseline.
@@ -55,8 +58,10 @@ std::vector<BenchmarkEvidence> group_benchmarks(std::span<const Canary> canaries
       if (is_regular(series, end_of_baseline)) ++regular_cards[place];
     }
   }
-  for (const auto& [name, place] : places)
-    groups[place].is_expected = 2 * regular_cards[place] >= cards_with_baseline[name.first];
+  for (const auto& [name, place] : places) {
+    groups[place].is_expected = 2 * regular_cards[place] >= cards_with_baseline[name.first] &&
+                                (regular_cards[place] > 0 || must_be_compared(name.first));
+  }
   // A series that has neither a baseline nor a run under the candidate is not worth a row.
   std::erase_if(groups, [](const BenchmarkEvidence& group) {
     return std::ranges::none_of(group.members, [](const auto& member) {
@@ -130,7 +135,8 @@ std::optional<std::string> gap_in_evidence(const GateQuestion& question,
     if (benchmark.verdict != GateVerdict::skipped) models.insert(benchmark.model);
   }
   for (const Canary& canary : evidence.canaries) {
-    if (canary.candidate.count > 0 && !models.contains(canary.model))
+    if (canary.candidate.count > 0 && must_be_compared(canary.model) &&
+        !models.contains(canary.model))
       return fmt::format("No benchmark can be compared on the model {}.", quote(canary.model));
   }
   if (models.empty()) return "No benchmark can be compared.";

@@ -60,6 +60,13 @@ Reason staleness_since(std::optional<Timestamp> measured_at) {
           fmt::format("The last run that counts was at {}.", format_time_to_second(*measured_at))};
 }
 
+Reason lack_of_runs(std::optional<Timestamp> measured_at, bool is_node) {
+  Reason reason = with_retest(staleness_since(measured_at));
+  if (is_node)
+    reason.advice = "Run its command with `vecbench check --also NAME`, or import newer results.";
+  return reason;
+}
+
 Reason overdue_reason(const OverdueHeartbeat& overdue) {
   const std::string since = format_time_to_second(overdue.since);
   if (overdue.was_stopped) return {"stopped", fmt::format("Its service was stopped at {}.", since)};
@@ -155,8 +162,8 @@ DeviceHealth health_of(const HealthEvidence& evidence, Timestamp now, const Poli
 
   if (evidence.retest) add_reason(result, HealthStatus::unknown, *evidence.retest);
 
-  if (evidence.measured_at)
-    result.age = std::max<Seconds>(now - *evidence.measured_at, Seconds::zero());
+  const auto passed_at = std::max(evidence.measured_at, evidence.command_passed_at);
+  if (passed_at) result.age = std::max<Seconds>(now - *passed_at, Seconds::zero());
   const bool is_stale = !result.age || *result.age > policy.stale_after;
   if (is_stale || silence != nullptr || evidence.overdue) {
     // Neither age nor silence closes a finding, so they do not hide one either.
@@ -164,8 +171,8 @@ DeviceHealth health_of(const HealthEvidence& evidence, Timestamp now, const Poli
     if (silence != nullptr) result.reasons.push_back(reason_for(*silence));
     if (silence == nullptr && evidence.overdue)
       result.reasons.push_back(overdue_reason(*evidence.overdue));
-    if (is_stale) result.reasons.push_back(with_retest(staleness_since(result.measured_at)));
-  } else {
+    if (is_stale) result.reasons.push_back(lack_of_runs(passed_at, evidence.is_node));
+  } else if (now - evidence.measured_at.value_or(now) <= policy.stale_after) {
     add_unconfirmed(result, evidence);
   }
   if (evidence.refused_runs) add_refused_runs(result, *evidence.refused_runs, now, policy);

@@ -74,6 +74,9 @@ struct HealthEvidence {
   std::optional<RefusedRuns> refused_runs;
   std::optional<OverdueHeartbeat> overdue;
   std::optional<Reason> retest;  // Set while a re-test is still to be passed.
+  // A `node` device has no health suite, so any eligible run of a configured command is a pass.
+  bool is_node = false;
+  std::optional<Timestamp> command_passed_at;
 };
 
 // Decides a device's health and the reasons for it, by the rules in docs/detection.md.

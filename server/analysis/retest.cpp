@@ -81,7 +81,11 @@ std::vector<RetestNeed> retest_needs(FindingKind kind, const Run& failed) {
     needs.push_back({.suite = *failed.suite, .is_ours = is_plain_name(*failed.suite)});
   }
   if (needs.empty()) needs.emplace_back();
-  if (!failed.command) return needs;
+  // What the driver reported during a command is tested again as after any other job.
+  const bool is_from_sensors = kind == FindingKind::device_fault &&
+                               failed.device.kind == DeviceKind::gpu &&
+                               !(failed.error && fault_in(*failed.error));
+  if (!failed.command || is_from_sensors) return needs;
   for (RetestNeed& need : needs) {
     need.suite.clear();
     need.is_ours = true;

@@ -47,7 +47,7 @@ const Measurement* link_measurement(const Run& run, const SeriesKey& key) {
 
 // Returns what the cells of one matrix have in common.
 std::string matrix_name(const SeriesKey& key) {
-  return fmt::format("{} {} {}", key.benchmark,
+  return fmt::format("{} {} {} {}", key.method_revision.value_or(""), key.benchmark,
                      key.variant.substr(0, key.variant.rfind(kPeerInVariant)), key.n);
 }
 

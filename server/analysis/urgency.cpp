@@ -48,10 +48,11 @@ bool is_acknowledged(std::span<const Reason> reasons) {
 }
 
 bool needs_attention(const DeviceListing& device) {
-  // A node may never have a figure that counts toward health, and nobody needs to act on that.
-  const bool is_unmeasured_node = device.kind == DeviceKind::node && !device.reasons.empty() &&
-                                  device.reasons.front().code == "not_measured";
-  return device.health != HealthStatus::healthy && !is_unmeasured_node;
+  if (device.health == HealthStatus::healthy) return false;
+  if (device.kind != DeviceKind::node || device.reasons.empty()) return true;
+  // A node may never have a run that counts, and its other devices tell when its service is gone.
+  const std::string& code = device.reasons.front().code;
+  return code != "not_measured" && code != "no_heartbeat" && code != "stopped";
 }
 
 bool has_only_incidents(const DeviceListing& device) {

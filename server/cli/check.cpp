@@ -2,6 +2,7 @@
 #include <list>
 #include <thread>
 
+#include "schema/util/normalized_name.h"
 #include "schema/util/numbers.h"
 #include "server/cli/check_node.h"
 #include "server/cli/commands.h"
@@ -25,8 +26,7 @@ CheckPlan plan_in(const Invocation& args) {
                  .labels = options.labels,
                  .policy = options.policy};
   for (const std::string& typed : args.list("also")) {
-    std::string name = lower(trim(typed));
-    std::ranges::replace(name, '-', '_');
+    const std::string name = normalized_name(typed);
     if (!has(plan, name)) plan.also.push_back(name);
   }
   plan.soak = args.duration("duration", 1s).value_or(plan.soak);
@@ -54,7 +54,7 @@ Seconds default_deadline(const CheckPlan& plan, const std::vector<ConfiguredComm
 std::optional<DeviceRecord> find_node_for_commands(const CheckContext& check) {
   if (std::ranges::all_of(check.plan.also, is_extra_suite)) return std::nullopt;
   const auto local = check.client.get<Page<DeviceRecord>>("/api/v1/devices", {{"scope", "local"}});
-  std::vector<std::string_view> names = {"scan", "soak"};
+  std::vector<std::string_view> names(kExtraSuites.begin(), kExtraSuites.end());
   std::optional<DeviceRecord> node;
   for (const DeviceRecord& record : local.items) {
     for (const std::string& name : record.commands) {
@@ -89,20 +89,28 @@ std::vector<std::string> untested_areas(const CheckPlan& plan,
 // An id keeps its case, since a service looks it up as it is.
 std::string device_name(std::string_view typed) {
   const std::string alias = lower(trim(typed));
-  return alias == "all" || alias == "cpu" ? alias : std::string(trim(typed));
+  return alias == "all" || alias == "cpu" || alias == "node" ? alias : std::string(trim(typed));
 }
 
 // Returns the named devices. A name that cannot be resolved is noted in the results and skipped.
 std::vector<DeviceRecord> find_devices(const CheckContext& check,
-                                       const std::vector<std::string>& names) {
+                                       const std::vector<std::string>& names,
+                                       bool has_node_commands) {
   std::vector<DeviceRecord> records;
   for (const std::string& name : names) {
+    // The node may have no record, and so is not looked up.
+    if (device_name(name) == "node") {
+      if (!has_node_commands) refuse_to_check_node(check);
+      continue;
+    }
     try {
       for (const auto& id : check.client.resolve(device_name(name))) {
         DeviceRecord record = check.client.device(id.value_or(name));
-        if (record.device.kind == DeviceKind::node ||
-            std::ranges::any_of(
-                records, [&](const auto& each) { return each.device.id == record.device.id; }))
+        const bool is_node = record.device.kind == DeviceKind::node;
+        if (is_node && !has_node_commands) refuse_to_check_node(check);
+        if (is_node || std::ranges::any_of(records, [&](const auto& each) {
+              return each.device.id == record.device.id;
+            }))
           continue;
         add_unmeasured_device(check, record);
         records.push_back(std::move(record));
@@ -180,7 +188,7 @@ int check_command(const Invocation& args) {
         bad_usage = std::current_exception();
         return;
       }
-      const std::vector<DeviceRecord> records = find_devices(check, names);
+      const std::vector<DeviceRecord> records = find_devices(check, names, node.has_value());
       results.set_not_tested(untested_areas(plan, records));
       if (lower(names.front()) == "all") check_missing_gpus(check);
       const auto too_few =
@@ -191,6 +199,10 @@ int check_command(const Invocation& args) {
       has_devices = true;
       // The node goes first, so that the GPUs' verdicts take in what its commands found.
       if (node) check_node_commands(check, *node);
+      const std::jthread node_findings([&] {
+        if (node || records.empty()) return;
+        record_errors(results, [&] { check_node_findings(check, records.front().device.host); });
+      });
       check_in_parallel(check, records, too_few);
     });
     is_done = true;

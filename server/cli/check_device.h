@@ -9,7 +9,11 @@
 // The part of `vecbench check` that measures and judges a single device.
 namespace vecbench::cli {
 
-inline bool is_extra_suite(std::string_view name) { return name == "scan" || name == "soak"; }
+inline constexpr auto kExtraSuites = std::to_array<std::string_view>({"scan", "soak"});
+
+inline bool is_extra_suite(std::string_view name) {
+  return std::ranges::count(kExtraSuites, name) > 0;
+}
 
 struct CheckPlan {
   std::vector<std::string> also;  // The suites and configured commands to run beside `health`.

@@ -13,4 +13,10 @@ std::optional<Reason> check_gpu_count(const CheckContext& check, int expected);
 // No card can hold this fault, since the absent one may never have been seen.
 void store_too_few_gpus(const CheckContext& check, const Reason& reason);
 
+// Adds the host's `node` device to the results if it has open findings that affect health.
+void check_node_findings(const CheckContext& check, const std::string& host);
+
+// Says that --device names the node, for which --also has no command.
+void refuse_to_check_node(const CheckContext& check);
+
 }  // namespace vecbench::cli

@@ -8,6 +8,7 @@
 #include "engine/suites/suite.h"
 #include "schema/util/enum_names.h"
 #include "schema/util/ids.h"
+#include "schema/util/normalized_name.h"
 #include "schema/util/numbers.h"
 #include "schema/util/problem.h"
 #include "schema/util/text.h"
@@ -32,8 +33,7 @@ std::string text_for_program(const toml::node& value, const std::string& source)
 }
 
 std::string read_command_name(const toml::node& value, const std::string& source) {
-  std::string name = lower(text_of(value, source));
-  std::ranges::replace(name, '-', '_');
+  std::string name = normalized_name(text_of(value, source));
   if (!is_id(name) || name.size() > kLongestCommandName) {
     throw invalid(source, "takes 1 to {} letters, digits and . _ : -, not {}.", kLongestCommandName,
                   quote(name));

@@ -118,8 +118,19 @@ bool starts_json(Lines lines) {
   return next.starts_with(text.front() == '{' ? '"' : '{');
 }
 
-// Follows the brackets of a JSON document through one line, without validating it. If the
-// document ends in the line, returns the position after its end.
+Json parse_tool_json(const std::string& json) {
+  constexpr std::string_view kAdvice = "Import it as it was written.";
+  // A run of our own is held to the rules of POST /runs.
+  if (contains(json, "\"measurements\"")) return parse_document(json, kAdvice);
+  const std::string text = with_null_for_nan(json);
+  // SuperBench's one flat object has more fields than the body of a request may have.
+  const bool is_flat =
+      trim(text).starts_with('{') && std::ranges::count(text, '{') == 1 && !contains(text, "[");
+  return is_flat && Json::accept(text) ? parse_own_json(text) : parse_document(text, kAdvice);
+}
+
+}  // namespace
+
 std::optional<std::size_t> json_end(std::string_view line, std::size_t& depth) {
   bool in_string = false;
   for (std::size_t at = 0; at < line.size(); ++at) {
@@ -133,7 +144,6 @@ std::optional<std::size_t> json_end(std::string_view line, std::size_t& depth) {
   return std::nullopt;
 }
 
-// Python and Google Benchmark write NaN and Infinity, which JSON does not have.
 std::string with_null_for_nan(std::string_view json) {
   std::string result;
   bool in_string = false;
@@ -153,18 +163,15 @@ std::string with_null_for_nan(std::string_view json) {
   return result;
 }
 
-Json parse_tool_json(const std::string& json) {
-  constexpr std::string_view kAdvice = "Import it as it was written.";
-  // A run of our own is held to the rules of POST /runs.
-  if (contains(json, "\"measurements\"")) return parse_document(json, kAdvice);
-  const std::string text = with_null_for_nan(json);
-  // SuperBench's one flat object has more fields than the body of a request may have.
-  const bool is_flat =
-      trim(text).starts_with('{') && std::ranges::count(text, '{') == 1 && !contains(text, "[");
-  return is_flat && Json::accept(text) ? parse_own_json(text) : parse_document(text, kAdvice);
+std::string plain_text(std::string_view bytes) {
+  const std::string text = without_control_codes(to_utf8(bytes));
+  check_size(text);
+  std::vector<Line> lines = split_lines(text);
+  separate_tasks(lines);
+  std::string plain;
+  for (const Line& line : lines) plain.append(line.text).append("\n");
+  return plain;
 }
-
-}  // namespace
 
 std::string at_line(const Line& line, std::string_view complaint) {
   return fmt::format("Line {}: {}", line.number, complaint);

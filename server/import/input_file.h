@@ -28,6 +28,16 @@ Problem bad_line(const Line& line, std::string_view complaint);
 std::string text_of(const Json& json);
 std::string text_at(const Json& object, const char* name);
 
+// Follows the brackets of a JSON document through one line, without validating it. If the
+// document ends in the line, returns the position after its end.
+std::optional<std::size_t> json_end(std::string_view line, std::size_t& depth);
+
+// Python and Google Benchmark write NaN and Infinity, which JSON does not have.
+std::string with_null_for_nan(std::string_view json);
+
+// Returns the text of a file as InputFile sees it, before it is split.
+std::string plain_text(std::string_view bytes);
+
 // A file, split into JSON documents and the lines of text around them. The text is UTF-8, without
 // blank lines, colour codes or the task labels of launchers such as `srun -l`.
 class InputFile {

@@ -412,3 +412,143 @@ def test_in_a_container_processes_are_counted(start, configure, gpus):
     job = {"benchmark": "probe", "yield": True}
     assert service.run({**job, "device": 1})["error"]["code"] == "yielded"
     assert service.run({**job, "device": 0})["run"]["contended"] is False
+
+
+def test_every_list_is_read_and_one_that_cannot_be_fails_the_job(start, configure):
+    good, wrong, prefix = prints(), prints(benchmark="two", verified=False), "printf 'INFO '"
+    cut = """echo '{"measurements":[{"benchmark":"cut"'"""
+    nan = float("nan")
+    pretty = json.dumps({"host": "x", "measurements": [FIGURE]}, indent=1)
+    cases = {
+        "prefixes": ([prefix, good, prefix, wrong], "wrong_result"),
+        "later_prefix": ([good, prefix, wrong], "wrong_result"),
+        "other_keys": ([prefix, f"echo '{pretty}'", """echo '{"measurements": 1}'"""], None),
+        "labelled": ([f"echo '{pretty}' | sed 's/^/0: /'"], None),
+        "cut_last": ([good, cut], "command_failed"),
+        "cut_first": ([cut, wrong], "wrong_result"),
+        "no_unit": ([prints(unit=""), wrong], "wrong_result"),
+        "nan": ([good, prints(value=nan)], "command_failed"),
+        "zero": ([good, prints(value=0)], "command_failed"),
+        "wrong_nan": ([good, prints(value=nan, verified=False)], "wrong_result"),
+        "wrong_zero": ([prints(value=0, verified=False)], "wrong_result"),
+    }
+    service = start(*configure(**{name: "; ".join(lines) for name, (lines, _) in cases.items()}))
+    for name, (_, code) in cases.items():
+        job = service.run({"benchmark": name})
+        assert (job["error"] or {}).get("code") == code, job
+        assert (job["run"] is None) == (code == "command_failed")
+        assert "unnamed" not in json.dumps(job)
+
+
+def test_each_command_has_its_own_series(start, configure):
+    own = {"params": {"command": "mine"}}
+    fast, slow = (
+        {"script": prints(value=value, **own), "affects_health": True} for value in (700, 100)
+    )
+    service = start(*configure(fast=fast, slow=slow))
+    for name in ["fast"] * 12 + ["slow"]:
+        [figure] = service.run({"benchmark": name})["run"]["measurements"]
+        assert (figure["params"], figure["method_revision"]) == (own["params"], f"command:{name}")
+    assert len(service.get("devices/node/history")["items"]) == 2
+    assert service.get("devices/node")["health"] == "healthy"
+
+
+def test_what_the_import_left_out_is_a_note(start, configure, gpus, tmp_path):
+    (tmp_path / "links.txt").write_text(LINKS + '{"step": \n')
+    service = start(*configure(links="cat links.txt"), **gpus.options)
+    notes = service.run({"benchmark": "links"})["run"]["measurements"][0]["notes"]
+    assert any(note["code"] == "skipped" and "never ends" in note["text"] for note in notes)
+
+
+@pytest.mark.parametrize(
+    "scope, then, xids",
+    [
+        ("node", prints(), "48"),
+        ("gpu", "exit 1", "48"),
+        ("node", "yes", "48"),
+        ("node", "exit 1", "13 31 43"),
+    ],
+)
+def test_the_drivers_report_reaches_the_card(start, configure, gpus, scope, then, xids):
+    hub = start("--node", "hub", home="hub")
+    script = f"echo {xids} > next; mv next {gpus.folder}/GPU-a/xids; {then}"
+    flags = [*configure(scope, probe=script), "--upstream", hub.url, "--no-xids"]
+    node = start(*flags, **gpus.options)
+    job = node.run({"benchmark": "probe", "device": 0})
+    assert (job["state"] == "succeeded") == (then == prints())
+    if xids != "48":
+        assert node.all("runs") == node.all("findings") == []
+        return
+    [finding] = until(lambda: hub.all("findings"))
+    assert finding["device_id"] == "GPU-a" and "Xid 48" in finding["summary"]
+    assert finding["last_run_id"] and node.get("devices/GPU-a")["health"] == "failing"
+
+
+@pytest.mark.parametrize("from_hub", [False, True])
+def test_may_run_is_asked_again_after_a_wait(start, configure, tmp_path, from_hub):
+    held = {"script": f"until [ -e go ]; do sleep 0.02; done; {prints()}", "scope": "gpu"}
+    whole = {"script": f"[ -e busy ] && touch trespassed; {prints()}"}
+    flags = ["--may-run", f"! [ -e {tmp_path}/busy ]"]
+    if from_hub:
+        hub = start("--node", "hub", home="hub")
+        flags += ["--upstream", hub.url, "--accept-jobs", "--heartbeat", "0.1"]
+    else:
+        whole["every"] = "0.2s"
+    node = start(*configure(whole=whole, held=held), *flags)
+    node.reach(node.submit({"benchmark": "held", "device": "cpu"}), "running held")
+    if from_hub:
+        until(lambda: hub.all("devices?host=n1"))
+        hub.submit({"benchmark": "whole", "device": "node-n1"})
+    [job] = until(
+        lambda: [each for each in node.all("jobs?state=queued") if not each["waiting_for"]]
+    )
+    (tmp_path / "busy").touch()
+    time.sleep(1.1)
+    (tmp_path / "go").touch()
+    error = node.finished(job["id"])["error"]
+    assert error["code"] == "yielded" and "--may-run" in error["detail"]
+    assert not (tmp_path / "trespassed").exists()
+
+
+def test_check_says_that_a_node_needs_a_command(command, configure):
+    for flags in (configure(probe=prints()), ()):
+        assert "--also" in command("check", "--device", "node", *flags, status=3).stdout
+
+
+def test_check_counts_the_findings_of_its_node(start, command, configure, tmp_path):
+    hub = start("--node", "hub", home="hub")
+    flags = [*configure(wrong=prints(verified=False)), "--min-host-effect", "90"]
+    upstream = ["--upstream", hub.url]
+
+    def check(status, *more):
+        printed = command("check", "--device", "cpu", *flags, *more, status=status).stdout
+        return "node-n1" in printed
+
+    assert not check(0, *upstream)
+    assert [each["id"] for each in hub.all("devices?host=n1")] == ["cpu-n1"]
+    # Only the hub keeps this fault, which `check` counts afresh.
+    check(2, *upstream, "--expect-gpus", "99")
+    assert not check(0, *upstream)
+    command("run", "--benchmark", "wrong", *flags, *upstream, status=1)
+    assert check(2) and check(2, *upstream, "--data", tmp_path / "new")
+
+
+def test_a_command_is_a_pass_for_its_node_until_it_is_stale(start, configure):
+    hub = start("--node", "hub", home="hub")
+    node = start(*configure(probe=prints()), "--upstream", hub.url, "--heartbeat", "0.1")
+    assert node.get("devices/node")["health"] == "unknown"
+    run = node.run({"benchmark": "probe"})["run"]
+    until(lambda: hub.all("runs") and hub.get("devices/node-n1")["health"] == "healthy")
+    assert [each["id"] for each in hub.all("devices?health=healthy")] == ["node-n1"]
+    node.process.kill()
+    assert {each["device_id"] for each in until(lambda: hub.all("findings"))} == {"cpu-n1"}
+    until(lambda: hub.get("devices/node-n1")["health"] == "unknown")
+    assert "node-n1" not in [each["id"] for each in hub.get("overview")["listed"]]
+
+    old = {**run, "id": "old", "started_at": "2026-01-01T00:00:00Z", "finished_at": None}
+    old["device"] = {**run["device"], "id": "node-n2", "host": "n2"}
+    cpu = {**run, "id": "cpu", "measurements": [{**FIGURE, "affects_health": True}]}
+    cpu["device"] = {"id": "cpu-n2", "kind": "cpu", "model": "Xeon", "host": "n2"}
+    hub.expect(200, "POST", "runs", {"runs": [old, cpu]})
+    assert "--also" in hub.get("devices/node-n2")["advice"]
+    assert hub.get("report?host=n2")["health"] == "healthy"

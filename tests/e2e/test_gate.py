@@ -375,3 +375,11 @@ def test_the_older_driver_is_the_reference_whichever_has_more_cards(service, car
     changes = {group["value"]: group["change_pct"] for group in add["groups"]}
     assert changes.pop(reference) is None
     assert all(change < -1 for change in changes.values())
+
+
+def test_a_node_device_with_too_few_runs_does_not_hold_up_the_gate(service):
+    [run] = runs(0, NEW, 9, count=1)
+    run["device"] = {"id": "node-n0", "kind": "node", "model": "Whole node", "host": "n0"}
+    run["measurements"] = [{"benchmark": "step", "value": 7, "unit": "1/s", "better": "higher"}]
+    post(service, [*baseline(), *canaries(), run])
+    assert verdict(service) == "pass", gate(service)["reason"]

@@ -207,7 +207,9 @@ void HeldJobs::start_waiting(IdleSensorReader& sensors, const std::stop_token& s
     if (is_paused()) {
       set_waiting_for({.id = job.id}, kPausedReason);
     } else {
-      service_.jobs.release(job, *device);
+      service_.jobs.release(job, *device,
+                            may_run_again(options_.may_run, device->id,
+                                          service_.inventory.gpus_of(*device), kTimeForMayRun));
     }
   }
 }

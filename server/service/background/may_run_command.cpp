@@ -45,4 +45,16 @@ std::optional<std::string> may_run_refusal(const std::string& command, const std
   return std::nullopt;
 }
 
+StartCheck may_run_again(const std::optional<std::string>& command, const std::string& device_id,
+                         std::vector<Device> gpus, Seconds limit) {
+  constexpr Seconds kAnswerHoldsFor{1};
+  if (!command) return {};
+  return [command = *command, device_id, gpus = std::move(gpus), limit,
+          holds_until = deadline_in(kAnswerHoldsFor)](const std::stop_token& stop) {
+    return Clock::now() < holds_until
+               ? std::nullopt
+               : may_run_refusal(command, device_id, gpus, limit, StuckProcesses(), stop);
+  };
+}
+
 }  // namespace vecbench

@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <string>
 
+#include "engine/jobs/plan.h"
 #include "engine/process/stuck_processes.h"
 #include "schema/model/device.h"
 #include "schema/util/time.h"
@@ -17,5 +18,10 @@ std::optional<std::string> may_run_refusal(const std::string& command, const std
                                            const std::vector<Device>& gpus, Seconds limit,
                                            const StuckProcesses& stuck_processes,
                                            const std::stop_token& stop);
+
+// Returns a check that asks again if the job has had to wait since now, as one for a whole node
+// does while other jobs end. It is empty without a command.
+StartCheck may_run_again(const std::optional<std::string>& command, const std::string& device_id,
+                         std::vector<Device> gpus, Seconds limit);
 
 }  // namespace vecbench

@@ -22,6 +22,11 @@ constexpr int kMaxConfirmingRuns = 4;
 constexpr double kJitter = 0.1;
 constexpr std::size_t kLongestReason = 1000;
 
+// Returns all GPUs for the node, and none for a device that stands for itself.
+std::vector<Device> gpus_used_on(Inventory& inventory, const std::string& device_id) {
+  return is_node_id(device_id) ? inventory.gpus_of(inventory.node()) : std::vector<Device>();
+}
+
 void log_errors(auto work) {
   try {
     work();
@@ -123,9 +128,8 @@ void Scheduler::on_job_ended(const std::string& job_id) {
 
 void Scheduler::plan_confirming_run(const Job& job, Schedule& schedule) {
   if (!job.run) return;
-  std::vector<Device> devices = {job.run->device};
-  if (is_node_id(job.device_id))
-    std::ranges::move(service_.inventory.gpus().gpus, std::back_inserter(devices));
+  std::vector<Device> devices = gpus_used_on(service_.inventory, job.device_id);
+  devices.insert(devices.begin(), job.run->device);
   for (const Device& device : devices) {
     const DeviceHealth health = service_.device_queries.device(device.id).verdict;
     // Repeating a command settles nothing if its figures are not those that are in doubt.
@@ -139,8 +143,7 @@ std::optional<std::string> Scheduler::refusal_for(const std::string& device_id,
                                                   const std::stop_token& stop) {
   std::optional<std::string> refusal;
   if (options_.may_run && !is_paused(options_.data)) {
-    const auto gpus =
-        is_node_id(device_id) ? service_.inventory.gpus().gpus : std::vector<Device>();
+    const auto gpus = gpus_used_on(service_.inventory, device_id);
     refusal =
         may_run_refusal(*options_.may_run, device_id, gpus, kMayRunTimeout, stuck_commands_, stop);
   }
@@ -168,7 +171,10 @@ void Scheduler::start(const Subject& subject, Schedule& schedule, const std::sto
   }
   const JobRequest request =
       yielding_job(device_id, is_confirming ? "confirm" : "schedule", command);
-  schedule.job_id = service_.jobs.submit(request).front().id;
+  const StartCheck check = may_run_again(
+      options_.may_run, device_id, gpus_used_on(service_.inventory, device_id), kMayRunTimeout);
+  schedule.job_id =
+      service_.jobs.submit_order({request}, std::nullopt, std::nullopt, check).items.front().id;
 }
 
 // The inventory is read once, so after a failure it may still list a GPU that has gone.

@@ -112,6 +112,10 @@ bool awaits_service(store::Connection& db, const store::HeartbeatRow& row) {
 void store_beat(store::Connection& db, Judge& judge, const Heartbeat& heartbeat,
                 DeviceHeartbeat beat, const analysis::Policy& policy, BeatOptions options) {
   const std::string& id = beat.device.id;
+  // Every `check` asks for the verdict on its node, which must not give each host one more device.
+  if (beat.device.kind == DeviceKind::node && !heartbeat.interval && beat.faults.empty() &&
+      beat.commands.empty() && !beat.refused_runs && !store::find_device(db, id))
+    return;
   const auto before = store::find_heartbeat(db, id).value_or(store::HeartbeatRow());
   if (!beat.present) store::insert_new_device(db, beat.device);
   if (was_removed_on_purpose(db, beat))

@@ -7,11 +7,12 @@
 
 #include "engine/suites/suite.h"
 #include "schema/codec/json.h"
+#include "schema/model/command_series.h"
 #include "schema/util/ids.h"
 #include "schema/util/text.h"
 #include "server/analysis/faults.h"
+#include "server/analysis/xids.h"
 #include "server/import/command_output.h"
-#include "server/service/log.h"
 
 namespace vecbench {
 namespace {
@@ -77,16 +78,13 @@ WatchedGpu watched_subject(const CommandResult& result) {
           .contended = any_of(contended)};
 }
 
-Imported import_output(const CommandResult& result) {
+CommandOutput import_output(const CommandResult& result) {
   const Device& subject = result.run.device;
   ImportOptions options{.host = subject.host, .started_at = result.run.started_at};
   for (const WatchedGpu& gpu : result.gpus) options.measured_on.push_back(gpu.device);
   if (subject.kind == DeviceKind::cpu) options.measured_on.push_back(subject);
   options.measured_on.push_back(node_device(subject.host));
-  Imported imported = read_command_output(result.output, options, subject);
-  for (const std::string& message : imported.skipped)
-    log::debug(fmt::format("In the output of {}: {}", result.run.command.value_or(""), message));
-  return imported;
+  return read_command_output(result.output, options, subject);
 }
 
 // Returns the GPU that the device is, and otherwise the job's own device. So a `gpu` command's
@@ -112,9 +110,10 @@ Run empty_run_of(const WatchedGpu& owner, Run run) {
 }
 
 // Returns one run for each device in the output.
-std::vector<Run> runs_in_output(const ConfiguredCommand& command, const CommandResult& result) {
+std::vector<Run> runs_in_output(const ConfiguredCommand& command, const CommandResult& result,
+                                std::vector<Run> parts) {
   std::vector<Run> runs;
-  for (Run& part : import_output(result).runs) {
+  for (Run& part : parts) {
     const WatchedGpu owner = owner_of(part.device, result);
     auto run = std::ranges::find(runs, owner.device.id, [](const Run& r) { return r.device.id; });
     if (run == runs.end()) run = runs.insert(run, empty_run_of(owner, result.run));
@@ -125,6 +124,7 @@ std::vector<Run> runs_in_output(const ConfiguredCommand& command, const CommandR
       if (!(run->environment.*version)) run->environment.*version = part.environment.*version;
     }
     for (Measurement& m : part.measurements) {
+      add_command_to_key(m.key, command.name);
       m.traits.affects_health = command.affects_health.value_or(m.traits.affects_health);
       if (m.contended != true) m.contended = owner.contended;
       if (owner.telemetry) m.telemetry = owner.telemetry;
@@ -163,13 +163,60 @@ Outcome outcome_of_runs(std::vector<Run> runs, const Device& subject) {
   return outcome;
 }
 
-}  // namespace
+// Only a measurement has notes, so the first of each run says what the import left out.
+void note_skipped(std::vector<Run>& runs, const std::vector<std::string>& skipped) {
+  for (Run& run : runs) {
+    if (run.measurements.empty()) continue;
+    for (const std::string& message : skipped)
+      run.measurements.front().notes.push_back({"skipped", printable(first_sentences(message))});
+  }
+}
 
-Outcome command_outcome(const ConfiguredCommand& command, const CommandResult& result) {
+bool shows_gpu_problem(const Telemetry& sensors) {
+  const auto is_raised = [&](const analysis::Xid& xid) {
+    return xid.severity != analysis::XidSeverity::none && sensors.xids &&
+           std::ranges::count(*sensors.xids, xid.number) > 0;
+  };
+  return !analysis::faults_in(sensors).empty() || sensors.ecc_uncorrected > 0U ||
+         std::ranges::any_of(analysis::xid_catalogue(), is_raised);
+}
+
+// The driver's reports reach the rules and the hub in a measurement's telemetry. So a GPU that has
+// something to report, but no figure of its own, gets a measurement without a figure.
+void keep_driver_reports(const CommandResult& result, Outcome& outcome) {
+  const auto has_telemetry = [](const Measurement& m) { return m.telemetry && !m.device_id; };
+  for (const WatchedGpu& gpu : result.gpus) {
+    if (!gpu.telemetry || !shows_gpu_problem(*gpu.telemetry)) continue;
+    const auto is_its_run = [&](const Run& run) { return run.device.id == gpu.device.id; };
+    if (!outcome.run && is_its_run(result.run)) {
+      outcome.run = empty_run_of(gpu, result.run);
+      outcome.run->error = outcome.error;
+    }
+    std::vector<Run>& others = outcome.other_runs;
+    const bool is_own = outcome.run && is_its_run(*outcome.run);
+    if (!is_own && std::ranges::none_of(others, is_its_run))
+      others.push_back(empty_run_of(gpu, result.run));
+    Run& run = is_own ? *outcome.run : *std::ranges::find_if(others, is_its_run);
+    if (std::ranges::any_of(run.measurements, has_telemetry)) continue;
+    run.measurements.push_back({.key = {.benchmark = "sensors", .tool = kOwnTool, .unit = "none"},
+                                .traits = {.affects_health = false},
+                                .contended = gpu.contended,
+                                .telemetry = gpu.telemetry});
+  }
+}
+
+Outcome outcome_of_output(const ConfiguredCommand& command, const CommandResult& result) {
   std::optional<JobError> error = result.error;
   std::vector<Run> runs;
   try {
-    runs = runs_in_output(command, result);
+    CommandOutput output = import_output(result);
+    runs = runs_in_output(command, result, std::move(output.imported.runs));
+    note_skipped(runs, output.imported.skipped);
+    if (output.problem && !error) {
+      error = {ErrorCode::command_failed,
+               fmt::format("The command {} printed measurements that cannot be read. {}",
+                           command.name, first_sentences(*output.problem))};
+    }
   } catch (const std::exception& exception) {
     error = error.value_or(
         JobError{ErrorCode::command_failed,
@@ -188,6 +235,14 @@ Outcome command_outcome(const ConfiguredCommand& command, const CommandResult& r
   if (runs.empty()) return {error};
   Outcome outcome = outcome_of_runs(std::move(runs), result.run.device);
   if (error && outcome.error) outcome.error->detail += " Then: " + error->detail;
+  return outcome;
+}
+
+}  // namespace
+
+Outcome command_outcome(const ConfiguredCommand& command, const CommandResult& result) {
+  Outcome outcome = outcome_of_output(command, result);
+  keep_driver_reports(result, outcome);
   return outcome;
 }
 

@@ -34,6 +34,10 @@ std::optional<Device> find_gpu(const std::string& name, const std::vector<Device
   return found;
 }
 
+bool names_node(const std::string& key, const Device& node) {
+  return key == "node" || key == lower(node.id);
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> gpu_index(std::string_view name) {
@@ -110,7 +114,7 @@ std::vector<LocalDevice> Inventory::with_cpu(const std::vector<Device>& gpus) co
 std::optional<Device> Inventory::find(std::string_view name) {
   const std::string key = lower(trim(name));
   if (key == "cpu" || key == "cpu:0" || key == lower(cpu_.id)) return cpu_;
-  if (key == "node" || key == lower(node().id)) return node();
+  if (names_node(key, node())) return node();
   if (key.starts_with("cpu") || is_node_id(key)) return std::nullopt;
   return find_gpu(key, await_gpus().gpus);
 }
@@ -119,7 +123,7 @@ std::vector<Device> Inventory::select(const std::optional<std::string>& name) {
   const std::string key = lower(trim(name.value_or("gpu")));
   const bool wants_cpu = key.starts_with("cpu");
   if (wants_cpu && find(key)) return {cpu_};
-  if (key == "node" || key == lower(node().id)) return {node()};
+  if (names_node(key, node())) return {node()};
 
   // One discovery serves every decision here: a second might find the GPU that the first did not.
   const GpuDiscovery seen = wants_cpu ? gpus() : await_gpus();

@@ -139,7 +139,8 @@ bool JobService::resume(const Job& job) {
 }
 
 SubmittedJobs JobService::submit_order(const JobOrder& order, const std::optional<std::string>& key,
-                                       const std::optional<std::string>& by) {
+                                       const std::optional<std::string>& by,
+                                       const StartCheck& start_check) {
   // A repeat gets its answer even if the device has gone since.
   if (auto earlier = jobs_for_key(order, key); !earlier.empty()) {
     if (!order.is_selection()) return {std::move(earlier)};
@@ -152,6 +153,7 @@ SubmittedJobs JobService::submit_order(const JobOrder& order, const std::optiona
   for (const Device& device : targets.local) {
     Plan plan = plan_for(order.request, device);
     plan.yields = plan.yields || order.is_selection();
+    if (plan.command) plan.command->start_check = start_check;
     plans.emplace(device.id, std::move(plan));
   }
 
@@ -197,8 +199,9 @@ void JobService::require_room(const JobOrder& order, JobTargets& targets) {
     throw Problem(ProblemKind::queue_full, *refusal);
 }
 
-void JobService::release(const Job& job, const Device& device) {
+void JobService::release(const Job& job, const Device& device, const StartCheck& start_check) {
   Plan plan = plan_for(job.request, device);
+  if (plan.command) plan.command->start_check = start_check;
   const std::scoped_lock lock(mutex_);
   if (closed_ || !recorder_.progress(job.id)) return;
   database_.write([&](store::Connection& db) { store::insert_new_device(db, device); });

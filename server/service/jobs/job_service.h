@@ -38,9 +38,11 @@ class JobService {
   void retry_resume();
 
   // Creates a job for each device that the order means, or none at all. They are on disk on
-  // return. A key that was seen before returns the jobs that it created then.
+  // return. A key that was seen before returns the jobs that it created then. `start_check` is
+  // for a configured command, as in release().
   SubmittedJobs submit_order(const JobOrder& order, const std::optional<std::string>& key,
-                             const std::optional<std::string>& by);
+                             const std::optional<std::string>& by,
+                             const StartCheck& start_check = {});
   std::vector<Job> submit(const JobRequest& request,
                           const std::optional<std::string>& idempotency_key = std::nullopt) {
     return submit_order({request}, idempotency_key, std::nullopt).items;
@@ -53,7 +55,7 @@ class JobService {
   // A stored job from the hub is held until it is released to its engine, or ended. The last two do
   // nothing if it has been cancelled meanwhile.
   void hold(const std::string& id) { recorder_.follow(id); }
-  void release(const Job& job, const Device& device);
+  void release(const Job& job, const Device& device, const StartCheck& start_check);
   void end_held(const std::string& id, const JobError& error);
 
   NodeJobs& for_nodes() { return node_jobs_; }

@@ -68,7 +68,8 @@ void judge_silence(FindingWriter& writer, const std::string& device_id) {
   if (!overdue.silent_since || (stored != nullptr && stored->resolution != Resolution::retired))
     return;
   const auto record = store::find_device(writer.db, device_id);
-  if (record && !record->retired &&
+  // A host's other devices already tell that it is silent.
+  if (record && !record->retired && record->device.kind != DeviceKind::node &&
       !postpone_silence_if_expected(writer, overdue, *overdue.silent_since))
     writer.record(silence_finding(record->device, overdue, *overdue.silent_since), stored);
 }

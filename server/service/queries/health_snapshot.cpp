@@ -5,6 +5,8 @@
 #include <map>
 
 #include "server/analysis/speed.h"
+#include "server/service/jobs/inventory.h"
+#include "server/store/command_passes.h"
 #include "server/store/findings.h"
 #include "server/store/heartbeats.h"
 #include "server/store/incident_changes.h"
@@ -165,6 +167,8 @@ HealthSnapshot::HealthSnapshot(store::Connection& db, const analysis::Policy& po
     evidence_[symptom.device_id].unconfirmed_symptoms.push_back(std::move(symptom.summary));
   for (const auto& [device_id, overdue] : store::list_silent(db, devices))
     evidence_[device_id].overdue = overdue;
+  for (const auto& [device_id, time] : store::last_command_passes(db, devices))
+    evidence_[device_id].command_passed_at = time;
   for (auto& [device_id, refused] : store::list_reported_refusals(db, devices))
     evidence_[device_id].refused_runs = std::move(refused);
   for (const auto& [device_id, needs] : retest_needs_by_device(db, devices))
@@ -228,6 +232,7 @@ DeviceHealth HealthSnapshot::of(const std::string& device_id) const {
   if (const auto recent = recent_times_.find(device_id);
       !evidence.measured_at && recent != recent_times_.end())
     evidence.measured_at = recent->second;
+  evidence.is_node = is_node_id(device_id);
   return analysis::health_of(evidence, now_, policy_);
 }
 

@@ -18,7 +18,11 @@ from posted_gpu import PostedGpu
 TESTS = Path(__file__).parents[1]
 FORMATS = sorted(file.name[:3] for file in (TESTS.parent / "schema/migrations").glob("*.sql"))
 FIXTURES = [*FORMATS, "001-latencies"]
-OF_THE_MOMENT = {"health_age_s", "exported_at"}
+
+
+def is_of_the_moment(answer, key):
+    """An export names the version that made it. The version in a stored run must not change."""
+    return key in ("health_age_s", "exported_at") or (key == "vecbench" and "exported_at" in answer)
 
 
 def fixture(number, kind):
@@ -32,7 +36,7 @@ def as_far_as(then, now):
             for each in (then, now):
                 each["health_reasons"].sort(key=lambda reason: (reason["health"], reason["code"]))
         return {
-            key: then[key] if key in OF_THE_MOMENT else as_far_as(then[key], now[key])
+            key: then[key] if is_of_the_moment(then, key) else as_far_as(then[key], now[key])
             for key in then
         }
     if isinstance(then, list) and isinstance(now, list) and len(then) == len(now):

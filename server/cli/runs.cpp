@@ -27,9 +27,14 @@ std::string outcome_of(const Run& run) {
 std::vector<Cell> run_row(const Run& run, const std::vector<std::string>& wanted) {
   std::vector<std::string> benchmarks;
   const Measurement* shown = nullptr;
+  const auto is_wanted = [&](const Measurement& m) {
+    return std::ranges::count(wanted, lower(m.key.benchmark), lower) > 0;
+  };
+  // A run may have been found by the name of its command instead.
+  const bool shows_all = std::ranges::none_of(run.measurements, is_wanted);
   for (const Measurement& each : run.measurements) {
     const std::string& name = each.key.benchmark;
-    if (!wanted.empty() && std::ranges::count(wanted, lower(name), lower) == 0) continue;
+    if (!shows_all && !is_wanted(each)) continue;
     if (shown == nullptr) shown = &each;
     if (std::ranges::count(benchmarks, name) == 0) benchmarks.push_back(name);
   }

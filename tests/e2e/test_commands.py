@@ -79,7 +79,7 @@ def state_of(service, job_id):
     return service.get(f"jobs/{job_id}")["state"]
 
 
-def test_a_command_is_a_job_whose_figures_are_tracked(start, configure):
+def test_a_command_is_a_job_whose_figures_are_tracked(start, configure, command):
     script = f"echo '{{\"step\": 1'; sleep 0.3; echo -n 'INFO: '; {prints()}; echo done"
     service = start(*configure(**{"My-Probe": script}), "--hang-timeout", "0.2")
     for device in [{}, {"device": "cpu"}, {"device": "node-n1"}]:
@@ -91,6 +91,7 @@ def test_a_command_is_a_job_whose_figures_are_tracked(start, configure):
     [series] = service.get("devices/node/history")["items"]
     assert [point["value"] for point in series["points"]] == [700] * 3
     assert len(service.all("runs?benchmark=my_probe")) == 3
+    assert command("runs", "--benchmark", "my_probe").stdout.count("700.0") == 3
     assert service.get("devices/node")["commands"] == ["my_probe"]
     assert service.get("devices/cpu")["commands"] == []
 

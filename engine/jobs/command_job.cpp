@@ -13,14 +13,14 @@
 namespace vecbench {
 namespace {
 
-constexpr Seconds kSlice{0.02};
+constexpr Seconds kPollInterval{0.02};
 
 // Throws a Failure if the check refuses. An interrupt ends the wait for its answer.
 void pass_start_check(const StartCheck& check, const Interrupt& interrupt) {
   if (!check) return;
-  std::stop_source stop;
+  std::stop_source stop;  // NOLINT(misc-const-correctness): request_stop() is not const.
   auto answer = std::async(std::launch::async, check, stop.get_token());
-  while (answer.wait_for(kSlice) != std::future_status::ready) {
+  while (answer.wait_for(kPollInterval) != std::future_status::ready) {
     if (interrupt.reason()) stop.request_stop();
   }
   if (const auto reason = interrupt.reason()) throw Failure(reason->code, reason->detail);
@@ -53,7 +53,7 @@ class CommandJob {
   // Returns as SupervisedCommand::wait() does.
   std::string await_end() {
     for (const auto deadline = deadline_in(plan_.timeout);;) {
-      const std::optional<std::string> ending = process_->wait(kSlice);
+      const std::optional<std::string> ending = process_->wait(kPollInterval);
       if (process_->has_written_too_much()) {
         throw Failure(
             ErrorCode::command_failed,

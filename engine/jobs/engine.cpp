@@ -5,7 +5,7 @@
 namespace vecbench {
 namespace {
 
-constexpr Seconds kLockSlice{0.05};
+constexpr Seconds kLockPollInterval{0.05};
 
 }  // namespace
 
@@ -80,7 +80,7 @@ void Engine::keep_runner_for_next_job(Executor& executor, std::unique_lock<std::
   const auto idle_until = deadline_in(options_.idle_timeout);
   while (!closed_ && queue_.empty() && Clock::now() < idle_until &&
          !locks_.devices.is_wanted_alone())
-    changed_.wait_until(lock, std::min(idle_until, deadline_in(kLockSlice)));
+    changed_.wait_until(lock, std::min(idle_until, deadline_in(kLockPollInterval)));
   if (closed_ || (!queue_.empty() && !locks_.devices.is_wanted_alone())) return;
   lock.unlock();
   executor.dismiss_runner();
@@ -102,7 +102,7 @@ std::optional<PlannedJob> Engine::next_job(Executor& executor) {
     }
     if (!turn_) turn_.emplace(locks_.devices, queue_.front().plan.device.kind != DeviceKind::node);
     if (turn_->wait(Seconds::zero())) break;
-    changed_.wait_for(lock, kLockSlice);
+    changed_.wait_for(lock, kLockPollInterval);
   }
   if (closed_) return std::nullopt;
 

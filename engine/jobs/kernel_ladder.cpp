@@ -28,7 +28,7 @@ const Measurement* best_of(const Run& run, std::string_view variant) {
 
 std::string compare_with(const Measurement& yours, const Measurement& ours) {
   if (is_tie(yours, ours)) return "as fast as " + ours.key.variant;
-  const double change_pct = 100 * (yours.value.value_or(0) / ours.value.value_or(1) - 1);
+  const double change_pct = 100 * ((yours.value.value_or(0) / ours.value.value_or(1)) - 1);
   return fmt::format("{:.1f}% {} than {}", std::abs(change_pct),
                      change_pct > 0 ? "faster" : "slower", ours.key.variant);
 }

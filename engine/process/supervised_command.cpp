@@ -28,7 +28,7 @@ FileDescriptor make_pipe(FileDescriptor& reading_end) {
 // vecbench's variables may name its tokens, or hold a webhook's secret URL.
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& variables) {
   std::vector<std::string> entries;
-  for (char** each = environ; *each != nullptr; ++each) {
+  for (char* const* each = environ; *each != nullptr; ++each) {
     const std::string entry = *each;
     if (!entry.starts_with("VECBENCH_") && !variables.contains(entry.substr(0, entry.find('='))))
       entries.push_back(entry);

@@ -65,7 +65,7 @@ std::string explain_small_blocks(const Ranking& ranking) {
       " With blocks of {}, {} is {:.0f}% slower: a GPU starts only so many blocks a second, and "
       "blocks that small move too little data to keep the memory busy.",
       worst.key.block_size.value_or(0), worst.key.variant,
-      100 * (1 - worst.value.value_or(0) / best.value.value_or(1)));
+      100 * (1 - (worst.value.value_or(0) / best.value.value_or(1))));
 }
 
 std::string describe(const SweepSize& size, const std::vector<Ranking>& rankings) {

@@ -25,22 +25,23 @@ bool is_host_function(std::string_view head) {
          !has("struct") && !has("constexpr");
 }
 
+void blank(std::string& text, std::size_t from, std::size_t to) {
+  for (std::size_t i = from; i < to; ++i) {
+    if (text[i] != '\n') text[i] = ' ';
+  }
+}
+
 }  // namespace
 
 std::string without_host_code(std::string_view source) {
   std::string result(source);
-  const auto blank = [&](std::size_t from, std::size_t to) {
-    for (std::size_t i = from; i < to; ++i) {
-      if (result[i] != '\n') result[i] = ' ';
-    }
-  };
   std::string head;
   std::size_t start = 0;  // Where the present top-level declaration begins.
   int depth = 0;
   for (std::size_t at = 0; at < source.size();) {
     if (const std::size_t length = opaque_length(source.substr(at)); length > 0) {
       if (source[at] == '#' && trim(source.substr(at + 1, length - 1)).starts_with("include"))
-        blank(at, at + length);
+        blank(result, at, at + length);
       at += length;
       if (trim(head).empty()) start = at;
       continue;
@@ -50,7 +51,7 @@ std::string without_host_code(std::string_view source) {
     if (c == '{') ++depth;
     if (c == '}') --depth;
     if (depth != 0 || (c != '}' && c != ';')) continue;
-    if (is_host_function(head)) blank(start, at);
+    if (is_host_function(head)) blank(result, start, at);
     head.clear();
     start = at;
   }

@@ -35,8 +35,8 @@ std::int64_t urgency_of(HealthStatus health, std::span<const Reason> reasons) {
   }
   std::int64_t urgency = rank_of_health(health);
   for (const bool counts : {!is_acknowledged(reasons), is_fault, is_reported})
-    urgency = 2 * urgency + static_cast<int>(counts);
-  return urgency * (kWholeLoss + 1) + std::llround(100 * std::min(loss_pct, 100.0));
+    urgency = (2 * urgency) + static_cast<int>(counts);
+  return (urgency * (kWholeLoss + 1)) + std::llround(100 * std::min(loss_pct, 100.0));
 }
 
 bool is_acknowledged(std::span<const Reason> reasons) {

@@ -154,6 +154,28 @@ void check_in_parallel(CheckContext& check, const std::vector<DeviceRecord>& rec
         [&] { record_errors(check.results, [&] { check_device(check, record); }); });
 }
 
+// Sets `has_devices` once the devices are known, and their checks are about to begin.
+void check_all(CheckContext& check, const std::vector<std::string>& names,
+               const std::optional<DeviceRecord>& node, std::optional<std::uint64_t> expected_gpus,
+               std::atomic<bool>& has_devices) {
+  const std::vector<DeviceRecord> records = find_devices(check, names, node.has_value());
+  check.results.set_not_tested(untested_areas(check.plan, records));
+  if (lower(names.front()) == "all") check_missing_gpus(check);
+  const auto too_few =
+      expected_gpus ? check_gpu_count(check, static_cast<int>(*expected_gpus)) : std::nullopt;
+  check.gpus = static_cast<int>(std::ranges::count_if(
+      records, [](const auto& each) { return each.device.kind == DeviceKind::gpu; }));
+  check.gpus_in_first_run = check.gpus;
+  has_devices = true;
+  // The node goes first, so that the GPUs' verdicts take in what its commands found.
+  if (node) check_node_commands(check, *node);
+  const std::jthread node_findings([&] {
+    if (node || records.empty()) return;
+    record_errors(check.results, [&] { check_node_findings(check, records.front().device.host); });
+  });
+  check_in_parallel(check, records, too_few);
+}
+
 }  // namespace
 
 int check_command(const Invocation& args) {
@@ -188,22 +210,7 @@ int check_command(const Invocation& args) {
         bad_usage = std::current_exception();
         return;
       }
-      const std::vector<DeviceRecord> records = find_devices(check, names, node.has_value());
-      results.set_not_tested(untested_areas(plan, records));
-      if (lower(names.front()) == "all") check_missing_gpus(check);
-      const auto too_few =
-          expected ? check_gpu_count(check, static_cast<int>(*expected)) : std::nullopt;
-      check.gpus = static_cast<int>(std::ranges::count_if(
-          records, [](const auto& each) { return each.device.kind == DeviceKind::gpu; }));
-      check.gpus_in_first_run = check.gpus;
-      has_devices = true;
-      // The node goes first, so that the GPUs' verdicts take in what its commands found.
-      if (node) check_node_commands(check, *node);
-      const std::jthread node_findings([&] {
-        if (node || records.empty()) return;
-        record_errors(results, [&] { check_node_findings(check, records.front().device.host); });
-      });
-      check_in_parallel(check, records, too_few);
+      check_all(check, names, node, expected, has_devices);
     });
     is_done = true;
   });

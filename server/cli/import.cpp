@@ -47,7 +47,7 @@ std::string with_flags(const Problem& problem) {
   for (const std::string_view option : kOptions) {
     const std::string flag = "--" + replace_all(option, "_", "-");
     text = replace_all(text, fmt::format(". {} ", option), fmt::format(". {} ", flag));
-    text = replace_all(text, fmt::format(" {}=", option), " " + flag);
+    text = replace_all(text, fmt::format(" {}=", option), fmt::format(" {}", flag));
   }
   return replace_all(text.substr(2), "Z, or now.", "Z, now or mtime.");
 }

@@ -42,6 +42,14 @@ std::string details_line(const Measurement& measurement) {
                      printable(format_fields(measurement.details)));
 }
 
+std::string occupancy_text(const Measurement& m) {
+  return m.occupancy ? fmt::format("{:.0f}%", *m.occupancy * 100) : "";
+}
+
+std::string noise_text(const Measurement& m) {
+  return m.time && m.time->noise ? percent_text(*m.time->noise * 100) : "";
+}
+
 // Leaves out the compute units, which have a table of their own.
 std::string measurement_table(const Run& run, bool with_resources = false) {
   std::vector<Measurement> listed;
@@ -67,12 +75,10 @@ std::string measurement_table(const Run& run, bool with_resources = false) {
         {"blocks/SM", cell_text(key.blocks_per_sm)},
         {"threads", cell_text(key.threads)},
         {"registers", with_resources ? cell_text(measurement.registers_per_thread) : ""},
-        {"occupancy", with_resources && measurement.occupancy
-                          ? fmt::format("{:.0f}%", *measurement.occupancy * 100)
-                          : ""},
+        {"occupancy", with_resources ? occupancy_text(measurement) : ""},
         {"params", format_fields(key.params), kLeft},
         {"median", time ? duration_text(time->median) : ""},
-        {"noise", time && time->noise ? percent_text(*time->noise * 100) : ""},
+        {"noise", noise_text(measurement)},
         {"GB/s", is_bandwidth ? figure_text(measurement.value) : ""},
         {"value", is_other ? figure_text(measurement.value) : ""},
         {"unit", is_other ? key.unit : "", kLeft},

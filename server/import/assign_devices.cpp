@@ -224,19 +224,31 @@ void check_node_name(const std::string& id, const std::string& stated_host,
                 quote(stated_host));
 }
 
-void assign_nodes(std::vector<ToolOutput>& outputs, const Ids& node_ids, const Ids& gpu_ids,
-                  DeviceFinder& finder) {
+// The drafts that need a node, and the hosts that they name.
+struct NodeDrafts {
   std::vector<std::pair<Device*, RunOrigin*>> nodes;
   std::map<std::string, std::size_t> hosts;  // Their numbers, in order of appearance.
+};
+
+NodeDrafts find_node_drafts(std::vector<ToolOutput>& outputs, const Ids& node_ids,
+                            DeviceFinder& finder) {
+  NodeDrafts found;
   for (ToolOutput& output : outputs) {
     for (std::size_t i = 0; i < output.drafts.size(); ++i) {
       DraftRun& draft = output.drafts[i];
       if (!needs_node(output, draft) || !has_result(draft)) continue;
       if (node_ids.size() == 1) move_to_group_host(draft, host_of_id(node_ids.front(), finder));
-      nodes.emplace_back(&draft.run.device, &output.origins[i]);
-      if (!draft.run.device.host.empty()) hosts.try_emplace(draft.run.device.host, hosts.size());
+      Device& device = draft.run.device;
+      found.nodes.emplace_back(&device, &output.origins[i]);
+      if (!device.host.empty()) found.hosts.try_emplace(device.host, found.hosts.size());
     }
   }
+  return found;
+}
+
+void assign_nodes(std::vector<ToolOutput>& outputs, const Ids& node_ids, const Ids& gpu_ids,
+                  DeviceFinder& finder) {
+  auto [nodes, hosts] = find_node_drafts(outputs, node_ids, finder);
   if (!node_ids.empty() && node_ids.size() != std::max<std::size_t>(hosts.size(), 1)) {
     throw invalid("device", "lists {} nodes, but the file has {}. Leave the nodes out.",
                   node_ids.size(), std::max<std::size_t>(hosts.size(), 1));

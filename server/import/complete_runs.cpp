@@ -44,9 +44,9 @@ void apply_option(const std::string& option, const std::optional<std::string>& g
   if (!agree(text, stated)) throw contradiction(option, text, stated);
 }
 
-void for_each_draft(std::vector<ToolOutput>& outputs, const auto& visit) {
-  for (ToolOutput& output : outputs) {
-    for (DraftRun& draft : output.drafts) visit(output, draft);
+void for_each_draft(auto& outputs, const auto& visit) {
+  for (auto& output : outputs) {
+    for (auto& draft : output.drafts) visit(output, draft);
   }
 }
 
@@ -62,8 +62,8 @@ std::optional<Timestamp> date_of_log(std::vector<ToolOutput>& outputs) {
 }
 
 void check_time(DraftRun& draft, Timestamp given, bool is_own) {
-  const auto tolerance =
-      is_own ? kOwnTimeTolerance : (draft.lacks_zone ? kZoneTolerance : kToolTimeTolerance);
+  const auto of_tool = draft.lacks_zone ? kZoneTolerance : kToolTimeTolerance;
+  const auto tolerance = is_own ? kOwnTimeTolerance : of_tool;
   if (std::chrono::abs(draft.run.started_at - given) >= tolerance)
     throw contradiction("started_at", format_time(given), format_time(draft.run.started_at));
   if (draft.lacks_zone) draft.run.started_at = given;

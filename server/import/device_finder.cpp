@@ -68,7 +68,7 @@ const std::optional<KnownDevice>& DeviceFinder::with_id(const std::string& id) {
 // This lookup is the costly one, so it is made once, for all the serials of the file.
 const std::vector<KnownDevice>& DeviceFinder::with_serial(const std::string& serial) {
   if (known_ != nullptr && !unread_serials_.empty()) {
-    for (KnownDevice& each : known_->with_serials(std::exchange(unread_serials_, {})))
+    for (const KnownDevice& each : known_->with_serials(std::exchange(unread_serials_, {})))
       by_serial_[each.device.serial.value_or("")].push_back(each);
   }
   return by_serial_[serial];

@@ -45,7 +45,7 @@ std::optional<PciAddress> parse_pci_address(const Device& device) {
   const std::string text = lower(device.pci_address.value_or(""));
   std::vector<unsigned> numbers;
   for (const std::string& piece : split(text.substr(0, text.find('.')), ':')) {
-    const std::string_view digits = after_prefix(piece, "0x").value_or(trim(piece));
+    const std::string digits(after_prefix(piece, "0x").value_or(trim(piece)));
     const char* end = digits.data() + digits.size();
     const auto [stop, error] = std::from_chars(digits.data(), end, numbers.emplace_back(), 16);
     if (error != std::errc() || stop != end) return std::nullopt;

@@ -106,6 +106,7 @@ void complete_key(SeriesKey& key, const Summaries& summaries, Milliseconds mean,
 
 std::optional<Measurement> measurement_in(const Json& state, const std::string& benchmark,
                                           bool may_be_add) {
+  if (state.value("is_skipped", false)) return std::nullopt;
   const Summaries summaries(state);
   const auto mean = summaries.time("mean");
   if (!mean) return std::nullopt;
@@ -164,8 +165,7 @@ void read_nvbench_document(const Json& document, ParsedRuns& parsed) {
     if (add_name.empty() && find_name(slug(name), kAddNames)) add_name = name;
     for (const Json& state : field_of(benchmark, "states")) {
       const Json& id = field_of(state, "device");
-      const bool is_skipped = state.value("is_skipped", false);
-      auto m = is_skipped ? std::nullopt : measurement_in(state, name, name == add_name);
+      auto m = measurement_in(state, name, name == add_name);
       if (!m || !id.is_number_unsigned()) parsed.skip(skip_message(state, name));
       if (!id.is_number_unsigned()) continue;
       const auto [entry, is_new] = drafts.try_emplace(id.get<std::int64_t>(), parsed.drafts.size());

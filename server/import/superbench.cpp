@@ -250,10 +250,8 @@ class NodeReader {
 bool is_summary(const Json& document) {
   if (!document.is_object()) return false;
   const std::string_view mark = json_at(document, "node").is_string() ? "/" : "/return_code";
-  for (const auto& each : document.items()) {
-    if (contains(each.key(), mark)) return true;
-  }
-  return false;
+  return std::ranges::any_of(document.get_ref<const Json::object_t&>(),
+                             [&](const auto& member) { return contains(member.first, mark); });
 }
 
 }  // namespace

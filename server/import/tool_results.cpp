@@ -29,6 +29,7 @@ struct NumberedHosts {
 
   [[nodiscard]] std::string text() const {
     std::vector<std::string> parts;
+    parts.reserve(ranges.size());
     for (const auto& [first, last] : ranges)
       parts.push_back(first == last ? first : fmt::format("{}-{}", first, last));
     const std::string list = join(parts, ",");

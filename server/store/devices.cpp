@@ -139,7 +139,7 @@ void update_last_run(Connection& db, std::int64_t seq, Timestamp at) {
 // Another tool's run describes a device only until the device has reported itself. After that, it
 // can only supply a model or host that is still unknown.
 DeviceUpdate update_by_import(Connection& db, DeviceRow known, const DeviceReport& report) {
-  const Device stored = from_json<Device>(known.document);
+  const auto stored = from_json<Device>(known.document);
   Device device = known.is_only_imported() ? report.device : stored;
   if (device.model == kUnknownName) device.model = report.device.model;
   device.host = stored.host == kUnknownName ? report.device.host : stored.host;

@@ -30,7 +30,7 @@ std::string explain_kernel(const ThreadBody& body, std::uint64_t per_thread = 1)
 
 // Returns a kernel whose thread adds the element at `index`, if that is below n + `beyond`.
 ThreadBody add_at(int (*index)(int), int beyond = 0) {
-  return [=](float* a, float* b, float* c, int thread, int n) {
+  return [=](const float* a, const float* b, float* c, int thread, int n) {
     if (const int i = index(thread); i < n + beyond) c[i] = a[i] + b[i];
   };
 }

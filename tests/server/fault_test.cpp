@@ -52,16 +52,17 @@ TEST_CASE_FIXTURE(Faults, "clearing a fault covers no later one, whatever newer 
 }
 
 TEST_CASE_FIXTURE(Faults,
-                  "a CUDA error or a hung runner is a device fault, and no other error is") {
+                  "only a CUDA error, a hung runner or a tool's verdict is a device fault") {
   for (const std::string_view name : names_of(ErrorCode{})) {
     Run run = make(std::string(name), 1, 3100).front();
     run.error = from_json<JobError>(fmt::format(R"({{"code":"{}","detail":"Why."}})", name));
     ingest.add({run});
   }
   const auto found = all({.kind = FindingKind::device_fault});
-  REQUIRE(found.size() == 2);
+  REQUIRE(found.size() == 3);
   CHECK(found[0].device_id == "cuda_error");
   CHECK(found[1].device_id == "runner_hung");
+  CHECK(found[2].device_id == "hardware_failure");
 }
 
 TEST_CASE_FIXTURE(Faults,

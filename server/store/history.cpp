@@ -85,8 +85,12 @@ void add_points(Connection& db, Series& series, const HistoryFilter& filter) {
   Rows extent = db.query(sql);
   extent.next();
   series.points_total = extent.integer(0);
+  if (series.points_total == 0) return;
   if (!filter.buckets) {
-    series.points = list_points(db, series, filter);
+    // A search costs a step for each epoch in its range, so the range is cut to the points' own.
+    const Timestamp end = extent.time(2) + std::chrono::milliseconds(1);
+    series.points =
+        list_points(db, series, {.since = extent.time(1), .until = end, .points = filter.points});
   } else if (std::cmp_less_equal(series.points_total, 2 * *filter.buckets)) {
     series.points = list_points(
         db, series, {.since = filter.since, .until = filter.until, .points = {SIZE_MAX}});
@@ -141,9 +145,10 @@ Page<Series> list_series(Connection& db, const std::string& device_id, const His
       .add_if("AND key ->> 'dtype' = ? COLLATE NOCASE", filter.dtype)
       .add_if("AND key ->> 'n' = ?", filter.n)
       .add_if("AND key ->> 'cache' = ?", filter.cache)
-      .add("AND EXISTS (SELECT 1 FROM points WHERE series_seq = series.seq");
+      .add("AND (SELECT 1 FROM points WHERE series_seq = series.seq");
   add_range(sql, filter);
-  sql.add(") ORDER BY seq DESC");
+  // Most series have a recent point, so looking from the newest epoch ends soonest.
+  sql.add("ORDER BY points.epoch DESC LIMIT 1) ORDER BY seq DESC");
   return read_page<Series>(db.query(sql), page.limit, [&](const Rows& row, std::size_t& bytes) {
     Series series{row.integer(1), from_json<SeriesKey>(row.text(2))};
     add_points(db, series, filter);

@@ -33,6 +33,10 @@ def as_far_as(then, now):
     """An answer without the fields that have been added since."""
     if isinstance(then, dict) and isinstance(now, dict):
         if "health_reasons" in then:  # Equally severe reasons have no promised order.
+            if then["kind"] == "node":  # `vecbench check` alone does not measure a node.
+                for each in (then, *then["health_reasons"]):
+                    if "`vecbench check` on the node" in (each.get("advice") or ""):
+                        del each["advice"]
             for each in (then, now):
                 each["health_reasons"].sort(key=lambda reason: (reason["health"], reason["code"]))
         return {

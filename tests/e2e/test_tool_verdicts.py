@@ -4,7 +4,6 @@ import json
 
 import pytest
 from posted_gpu import PostedGpu
-from test_commands import configure, gpus  # noqa: F401
 from test_tool_importers import STEADY, faults, figures, health, send, send_burn
 from tool_outputs import H100, PCIE, burn, dcgm, nccl, warning
 

@@ -95,7 +95,10 @@ test("a degraded card names its SM and unit, links to its run, and can be accept
   await expect(page.getByRole("article")).toHaveCount(1);
   await page.getByRole("link", { name: "Evidence" }).click();
   await expect(panel(page, "Evidence")).toContainText(/SlowSM 17Unitsmma bf16/);
-  await expect(panel(page, "Evidence").getByRole("link")).toHaveAttribute("href", "#/runs/sick.0");
+  await expect(panel(page, "Evidence").getByRole("link").last()).toHaveAttribute(
+    "href",
+    "#/runs/sick.0",
+  );
   await expect(panel(page, "History")).toHaveCount(0);
   const card = page.getByRole("article", { name: "Degraded" });
   await expect(card.getByRole("button")).toHaveText(["Acknowledge", "Accept"]);

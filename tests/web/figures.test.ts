@@ -64,7 +64,9 @@ for (const device of [GPU, NODE]) {
     await service.post(slowingRuns(device));
     await open(page, service, `devices/${device.id}`);
     await expect(page.locator("h1")).toHaveText(device === NODE ? "gpu017 · node" : "node17 · g");
-    await expect(page.getByRole("main")).not.toContainText(/GB\/s|gb_per_s|n\s=|(?<!slow )GPU|CPU|, ,/);
+    await expect(page.getByRole("main")).not.toContainText(
+      /GB\/s|gb_per_s|n\s=|(?<!slow )GPU|CPU|, ,/,
+    );
 
     for (const {
       benchmark,

@@ -5,7 +5,7 @@ import json
 import threading
 
 import pytest
-from harness import FAULTY, QUICK, QUICK_FLAGS, free_port, until
+from harness import BUILD, FAULTY, QUICK, QUICK_FLAGS, free_port, until
 from history import history, post
 from relay import HEARTBEATS, RUNS, Error, Relay
 from stand_in_gpus import StandInGpus
@@ -109,6 +109,8 @@ def test_a_running_job_stops_for_a_pause_or_a_cancellation(hub, start_node, comm
     assert node.finished(job)["state"] == "cancelled"
 
 
+# Only a build with CUDA has that program, and any add for a GPU.
+@pytest.mark.skipif(not (BUILD / "exact-arrays").exists(), reason="built without CUDA")
 def test_a_job_waits_while_its_gpu_is_in_use(hub, start_node, tmp_path):
     gpus = StandInGpus(tmp_path / "gpus")
     gpus.set("processes", 1)
